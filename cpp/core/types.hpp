@@ -1,0 +1,27 @@
+#pragma once
+#include <Eigen/Core>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <vector>
+
+namespace corrsel {
+
+using Index = Eigen::Index;
+using Vector = Eigen::VectorXd;
+using Dense = Eigen::MatrixXd;
+using Indices = std::vector<Index>;
+using IndexSpan = std::span<const Index>;
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+
+/// first, first + 1, ..., `count` of them.
+inline Indices index_range(Index first, Index count) {
+  Indices range(count);
+  for (Index i = 0; i < count; ++i) range[i] = first + i;
+  return range;
+}
+
+}  // namespace corrsel
