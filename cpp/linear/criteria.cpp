@@ -1,0 +1,94 @@
+#include "linear/criteria.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace corrsel {
+namespace {
+
+/// log(p choose k), by Stirling's series so that k need not be whole. std::lgamma is not
+/// thread-safe.
+double log_choose(double p, double k) {
+  const auto log_factorial = [](double x) {
+    const double z = x + 3;
+    return (z - 0.5) * std::log(z) - z + 0.9189385332046727 + 1 / (12 * z) - 1 / (360 * z * z * z) -
+           std::log((x + 1) * (x + 2));
+  };
+  k = std::min(k, p / 2);
+  return log_factorial(p) - log_factorial(k) - log_factorial(p - k);
+}
+
+}  // namespace
+
+Criterion::Criterion(Rule rule, const Response& response, Index n_candidates)
+    : rule_(rule),
+      gaussian_(response.family == Family::gaussian),
+      total_weight_(response.weights.sum()),
+      n_(response.family == Family::cox ? response.weights.dot(response.events) : total_weight_),
+      n_candidates_(static_cast<double>(n_candidates * response.width)),
+      wide_(2 * n_candidates_ >= n_) {}
+
+double Criterion::misfit(const PathPoint& point) const {
+  return gaussian_ ? n_ * std::log(std::max(point.deviance, 1e-300))
+                   : total_weight_ * point.deviance;
+}
+
+double Criterion::aicc(const PathPoint& point) const {
+  const double spare = n_ - point.df - 1;
+  return spare > 0 ? misfit(point) + 2 * n_ * point.df / spare : kInfinity;
+}
+
+bool Criterion::exhausted(const Path& path) {
+  best_so_far_.resize(std::min<Index>(std::ssize(best_so_far_), path.size() - 1));
+  while (std::ssize(best_so_far_) < path.size()) {
+    const double value = aicc(path.points[best_so_far_.size()]);
+    best_so_far_.push_back(best_so_far_.empty() ? value : std::min(value, best_so_far_.back()));
+  }
+  const PathPoint& last = path.points.back();
+  if (rule_ != Rule::aicc && (!wide_ || 2 * last.df <= n_)) return false;
+  // The curve is jagged: features leave again, and each gives back the price of one more.
+  const double spare = std::max(n_ - last.df - 1, 1.0), price = 2 * n_ * (n_ - 1) / (spare * spare);
+  const double margin = 0.25 * n_ + 5 * std::min(price, 1 * n_);
+  return aicc(last) > best_so_far_.back() + margin && std::isfinite(aicc(last));
+}
+
+double Criterion::score(const PathPoint& point, double noise_variance) const {
+  const double df = point.df;
+  const bool known_noise = gaussian_ && (wide_ || rule_ == Rule::cp);
+  const double fit = known_noise ? n_ * point.deviance / noise_variance : misfit(point);
+  switch (rule_) {
+    case Rule::aic:
+      return fit + 2 * df;
+    case Rule::cp:
+      return fit + 2 * (df + 1) - n_;
+    case Rule::bic:
+      return fit + std::log(n_) * df;
+    case Rule::ebic:
+      return fit + std::log(n_) * df + 2 * log_choose(n_candidates_, df);
+    case Rule::gcv:
+      return df < n_ ? point.deviance / ((1 - df / n_) * (1 - df / n_)) : kInfinity;
+    default:
+      return aicc(point);
+  }
+}
+
+Vector Criterion::scores(const Path& path) const {
+  Vector values(path.size());
+  for (Index i = 0; i < path.size(); ++i) values[i] = aicc(path.points[i]);
+  if (rule_ == Rule::aicc) return values;
+  // A wide model can fit the noise itself, so its noise is read off the fit that AICc chooses, and
+  // only fits up to that size or to half the observations compete.
+  Index reference = path.size() - 1;
+  if (wide_) values.minCoeff(&reference);
+  const PathPoint& fit = path.points[reference];
+  const double noise_variance =
+      std::max(n_ * fit.deviance / std::max(n_ - fit.df - 1, 1.0), 1e-300);
+  bool beyond = false;
+  for (Index i = 0; i < path.size(); ++i) {
+    beyond = beyond || (wide_ && i > reference && 2 * path.points[i].df > n_);
+    values[i] = beyond ? kInfinity : score(path.points[i], noise_variance);
+  }
+  return values;
+}
+
+}  // namespace corrsel

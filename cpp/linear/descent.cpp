@@ -1,0 +1,393 @@
+#include "linear/descent.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/parallel.hpp"
+
+namespace corrsel {
+namespace {
+
+/// Above this, the factor's memory and updates cost more than any sweeps.
+constexpr double kLargestFactor = 4000;
+
+constexpr double kRounding = std::numeric_limits<double>::epsilon();
+
+double inner(const Dense& a, const Dense& b) {
+  return Vector::Map(a.data(), a.size()).dot(Vector::Map(b.data(), b.size()));
+}
+
+}  // namespace
+
+void Descent::reset(bool orthogonal) {
+  orthogonal_ = orthogonal;
+  n_iterations_ = 0;
+  sweeps_stalled_ = false;
+  stale_ = true;
+  factor_.restart(0);
+}
+
+bool Descent::solve(const DescentOptions& options) {
+  options_ = options;
+  set_penalties();
+  objective_ = objective(set_.beta, set_.state);
+  start_ = set_.beta;
+  n_moves_ = 0;
+  if (!set_.momentum.isZero(0)) {
+    // The path's last step predicts this one.
+    moves_[0].beta = set_.momentum;
+    compute_eta(moves_[0]);
+    n_moves_ = 1;
+    accelerate();
+  }
+
+  const bool exact_factor = set_.loss().is_quadratic() && set_.problem().l1_ratio == 1;
+  bool converged = false, by_factor = false;
+  double swept = 0, target = 0;
+  for (Index iteration = 0;; ++iteration) {
+    checkpoint();
+    // A sweep sees its own coordinates' violations, so the full gradient is needed less often.
+    if (by_factor || swept <= target || iteration % 16 == 0 ||
+        iteration >= options.max_iterations) {
+      const double worst = measure();
+      converged = worst <= 1;
+      if (converged || iteration >= options.max_iterations || !std::isfinite(worst)) break;
+      target = std::max(1.0, 0.05 * worst);
+      by_factor = factor_pays(iteration);
+    }
+    ++n_iterations_;
+    std::rotate(moves_.begin(), moves_.end() - 1, moves_.end());
+    n_moves_ = std::min(n_moves_ + 1, kMemory);
+    if (by_factor) {
+      if (stale_ && (!exact_factor || factor_.size() == 0)) {
+        factor_.restart(options.alpha);
+        wasted_work_ = 0;
+      }
+      stale_ = false;
+      propose_by_factor();
+    } else {
+      swept = propose_by_sweep();
+    }
+    const double share = take_proposal();
+    if (share < 1 && by_factor) stale_ = true;
+    if (share < 1 || !(by_factor && exact_factor)) accelerate();
+  }
+  set_.momentum = set_.beta - start_;
+  return converged;
+}
+
+void Descent::set_penalties() {
+  const double alpha = options_.refit ? 0 : options_.alpha;
+  threshold_ = (alpha * set_.l1.array()).replicate(1, set_.width());
+  ridge_ = (alpha * set_.l2.array()).replicate(1, set_.width());
+  allowed_.resize(set_.size());
+  for (Index slot = 0; slot < set_.size(); ++slot) {
+    allowed_[slot] = options_.tolerance.of(set_.problem(), set_.feature(slot));
+    if (!options_.refit || set_.is_free(slot)) continue;
+    for (Index k = 0; k < set_.width(); ++k) {
+      if (set_.beta(slot, k) == 0) threshold_(slot, k) = std::numeric_limits<double>::max();
+    }
+  }
+}
+
+double Descent::objective(const Dense& beta, const LossState& state) const {
+  return state.value +
+         (threshold_ * beta.array().abs() + 0.5 * ridge_ * beta.array().square()).sum();
+}
+
+double Descent::measure() {
+  if (set_.size() == 0) return 0;
+  set_.dots(set_.state.residual, gradient_);
+  pull_ = gradient_.array() - ridge_ * set_.beta.array();
+  violation_.resizeLike(pull_);
+  const double *beta = set_.beta.data(), *pull = pull_.data(), *threshold = threshold_.data();
+  double* violation = violation_.data();
+  const Index count = pull_.size();
+#pragma omp simd
+  for (Index i = 0; i < count; ++i) {
+    const double at_zero = std::min(std::max(pull[i], -threshold[i]), threshold[i]);
+    violation[i] = pull[i] - (beta[i] == 0 ? at_zero : std::copysign(threshold[i], beta[i]));
+  }
+  return (violation_.abs().colwise() / allowed_).maxCoeff<Eigen::PropagateNaN>();
+}
+
+bool Descent::factor_pays(Index iterations) {
+  // Work is counted in multiply-adds, never in time, so that the choice is reproducible.
+  double k = 0, active_entries = 0, all_entries = 0;
+  for (Index slot = 0; slot < set_.size(); ++slot) {
+    const double entries = static_cast<double>(set_.column(slot).values.size());
+    for (Index output = 0; output < set_.width(); ++output) {
+      const bool active = set_.beta(slot, output) != 0 || threshold_(slot, output) == 0;
+      k += active;
+      active_entries += active * entries;
+      all_entries += entries;
+    }
+  }
+  if (k > kLargestFactor) return false;
+  // Building runs at about three times the speed of an iteration's memory-bound products.
+  const double build = (k * active_entries / 2 + k * k * k / 6) / 3 + 8 * k * set_.state.eta.size();
+  const double overhead = 3000 + 60 * static_cast<double>(set_.state.eta.size());
+  if (static_cast<double>(iterations) * (4 * active_entries + overhead) > 8 * build) {
+    sweeps_stalled_ = true;
+  }
+  if (!sweeps_stalled_ && (orthogonal_ || k * k > 2 * active_entries)) return false;
+  if (iterations > 0) wasted_work_ += active_entries + all_entries + k * k + overhead;
+  stale_ = stale_ || wasted_work_ > build;
+  return true;
+}
+
+void Descent::sync_factor() {
+  const auto wanted = [&](Index slot, Index output) {
+    return set_.beta(slot, output) != 0 || threshold_(slot, output) == 0;
+  };
+  const auto urgency = [&](const Coordinate& c) {
+    return std::abs(violation_(c.slot, c.output)) / allowed_[c.slot];
+  };
+  in_factor_.setConstant(set_.size(), set_.width(), false);
+  for (Index at = factor_.size() - 1; at >= 0; --at) {
+    const Coordinate member = factor_.members()[at];
+    if (wanted(member.slot, member.output) || urgency(member) > 0.5) {
+      in_factor_(member.slot, member.output) = true;
+    } else {
+      factor_.remove(at);
+    }
+  }
+  joining_.clear();
+  for (Index output = 0; output < set_.width(); ++output) {
+    for (Index slot = 0; slot < set_.size(); ++slot) {
+      if (!in_factor_(slot, output) && wanted(slot, output)) joining_.push_back({slot, output});
+    }
+  }
+  // Large coefficients first: those that leave soon are then cheap to remove.
+  std::stable_sort(joining_.begin(), joining_.end(), [&](const Coordinate& a, const Coordinate& b) {
+    const auto weight = [&](const Coordinate& c) {
+      return set_.is_free(c.slot) ? kInfinity : std::abs(set_.beta(c.slot, c.output));
+    };
+    return weight(a) > weight(b);
+  });
+  const Index n_wanted = std::ssize(joining_);
+  for (Index output = 0; output < set_.width(); ++output) {
+    for (Index slot = 0; slot < set_.size(); ++slot) {
+      if (violation_(slot, output) == 0 || in_factor_(slot, output)) continue;
+      if (!wanted(slot, output) && urgency({slot, output}) > 0.5)
+        joining_.push_back({slot, output});
+    }
+  }
+  // Of many correlated violators few will stay, so only the worst are tried at once.
+  std::stable_sort(
+      joining_.begin() + n_wanted, joining_.end(),
+      [&](const Coordinate& a, const Coordinate& b) { return urgency(a) > urgency(b); });
+  joining_.resize(std::min(std::ssize(joining_), n_wanted + 12 + (factor_.size() + n_wanted) / 8));
+  factor_.append(joining_);
+}
+
+void Descent::propose_by_factor() {
+  sync_factor();
+  const std::vector<Coordinate>& members = factor_.members();
+  trial_beta_ = set_.beta;
+  remaining_.clear();
+  for (const Coordinate& c : members) remaining_.push_back(violation_(c.slot, c.output));
+  // The share of the direction after which a member would change sign.
+  const auto limit = [&](Index at) {
+    const auto [slot, output] = members[at];
+    const double now = trial_beta_(slot, output), was = set_.beta(slot, output);
+    const double side = was != 0 ? was : violation_(slot, output);
+    const bool blocked = threshold_(slot, output) > 0 && (side > 0) != (direction_[at] > 0);
+    return blocked && direction_[at] != 0 ? std::max(-now / direction_[at], 0.0) : kInfinity;
+  };
+  // Lawson and Hanson's inner loop: walk toward the model's minimum, dropping what reaches zero.
+  for (double share = 0; share < 1 && !members.empty();) {
+    direction_ = remaining_;
+    factor_.solve(Vector::Map(direction_.data(), factor_.size()));
+    share = 1;
+    for (Index at = 0; at < factor_.size(); ++at) share = std::min(share, limit(at));
+    for (Index at = factor_.size() - 1; at >= 0; --at) {
+      const bool leaves = limit(at) <= share;
+      double& value = trial_beta_(members[at].slot, members[at].output);
+      value = leaves ? 0 : value + share * direction_[at];
+      remaining_[at] *= 1 - share;
+      if (leaves) {
+        factor_.remove(at);
+        remaining_.erase(remaining_.begin() + at);
+      }
+    }
+  }
+  Move& move = moves_[0];
+  move.beta = trial_beta_ - set_.beta;
+  compute_eta(move);
+}
+
+double Descent::propose_by_sweep() {
+  Move& move = moves_[0];
+  move.beta.setZero(set_.size(), set_.width());
+  move.eta.setZero(set_.rows(), set_.width());
+  const bool quadratic = set_.loss().is_quadratic();
+  double worst = 0;
+  move.error = 0;
+  for (Index output = 0; output < set_.width(); ++output) {
+    // The floor keeps steps finite where classes are all but separated.
+    model_weights_ = set_.state.diagonal.col(output).cwiseMax(1e-6 * set_.loss().weights());
+    model_residual_ = set_.state.residual.col(output);
+    const double* weights = model_weights_.data();
+    double* residual = model_residual_.data();
+    for (Index slot = 0; slot < set_.size(); ++slot) {
+      const double now = set_.beta(slot, output), threshold = threshold_(slot, output);
+      if (now == 0 && std::abs(pull_(slot, output)) < 0.98 * threshold) continue;
+      const WorkingSet::Column& column = set_.column(slot);
+      const double* values = column.values.data();
+      const std::int32_t* rows = column.rows.data();
+      const Index count = column.values.size();
+      double slope = 0, curvature = quadratic;
+      if (column.sparse) {
+        for (Index at = 0; at < count; ++at) slope += values[at] * residual[rows[at]];
+        for (Index at = 0; at < count && !quadratic; ++at) {
+          curvature += values[at] * values[at] * weights[rows[at]];
+        }
+      } else {
+        slope = column.values.dot(model_residual_);
+        if (!quadratic) curvature = column.values.cwiseAbs2().dot(model_weights_);
+      }
+      const double free = slope + curvature * now;
+      curvature += ridge_(slot, output);
+      const double next =
+          std::copysign(std::max(std::abs(free) - threshold, 0.0), free) / curvature;
+      const double change = next - now;
+      if (change == 0) continue;
+      worst = std::max(worst, std::abs(change) * curvature / allowed_[slot]);
+      move.beta(slot, output) = change;
+      if (column.sparse) {
+        for (Index at = 0; at < count; ++at) {
+          residual[rows[at]] -= change * values[at] * weights[rows[at]];
+        }
+      } else {
+        model_residual_ -= change * column.values.cwiseProduct(model_weights_);
+      }
+    }
+    // Rows of weight 0 get no change, and their predictor is never used.
+    move.eta.col(output) = (set_.state.residual.col(output) - model_residual_).array() /
+                           model_weights_.array().max(1e-300);
+    move.error += 4 * kRounding *
+                  (model_residual_.array() / model_weights_.array().max(1e-300)).matrix().norm();
+  }
+  mend(move);
+  return worst;
+}
+
+void Descent::compute_eta(Move& move) {
+  move.eta.setZero(set_.rows(), set_.width());
+  set_.accumulate(move.beta, move.eta);
+  move.error = kRounding * move.eta.norm();
+}
+
+void Descent::mend(Move& move) {
+  // An eta that strays from its beta looks like a way downhill, and acceleration would pursue it.
+  const bool tight = options_.tolerance.ceiling < 1e4 * options_.tolerance.floor;
+  if (move.error > (tight ? 1e-13 : 1e-9) * move.eta.norm()) compute_eta(move);
+}
+
+bool Descent::take(const Move& move) {
+  trial_beta_ = set_.beta + move.beta;
+  trial_.eta = set_.state.eta + move.eta;
+  set_.loss().evaluate(trial_);
+  const double value = objective(trial_beta_, trial_);
+  // Near the optimum the true gain is under the rounding of the sum, whose terms are of size eta.
+  const double rounding =
+      1e-14 * (std::abs(objective_) + set_.state.diagonal.sum() * !set_.loss().is_quadratic());
+  if (!(value <= objective_ + rounding)) return false;
+  objective_ = value;
+  set_.beta.swap(trial_beta_);
+  std::swap(set_.state, trial_);
+  return true;
+}
+
+double Descent::take_proposal() {
+  Move& move = moves_[0];
+  for (double share = 1; share > 1e-12; share /= 4) {
+    if (take(move)) return share;
+    move.beta /= 4;
+    move.eta /= 4;
+    move.error /= 4;
+  }
+  return 0;
+}
+
+void Descent::accelerate() {
+  using Small = Eigen::Matrix<double, kMemory, kMemory>;
+  using Shares = Eigen::Matrix<double, kMemory, 1>;
+  const Index count = set_.beta.size();
+  Small hessian = Small::Identity();
+  Shares shares = Shares::Zero();
+  curved_.resizeLike(set_.state.eta);
+  correction_.resizeLike(set_.beta);
+  for (int i = 0; i < n_moves_; ++i) {
+    // A coefficient that has reached zero stays there.
+    Move& move = moves_[i];
+    double removed = 0, penalty_slope = 0;
+    const double *now = set_.beta.data(), *threshold = threshold_.data(), *ridge = ridge_.data();
+    double *change = move.beta.data(), *correction = correction_.data();
+#pragma omp simd reduction(+ : removed, penalty_slope)
+    for (Index at = 0; at < count; ++at) {
+      correction[at] = (now[at] == 0) & (threshold[at] > 0) ? -change[at] : 0;
+      change[at] += correction[at];
+      removed += std::abs(correction[at]);
+      penalty_slope += change[at] * (std::copysign(threshold[at], now[at]) + ridge[at] * now[at]);
+    }
+    if (removed > 0) set_.accumulate(correction_, move.eta);
+    mend(move);
+    shares[i] = inner(set_.state.residual, move.eta) - penalty_slope;
+    set_.loss().curve(set_.state, move.eta.data(), curved_.data());
+    for (int j = 0; j <= i; ++j) {
+      hessian(i, j) = hessian(j, i) = inner(curved_, moves_[j].eta) +
+                                      (ridge_ * move.beta.array() * moves_[j].beta.array()).sum();
+    }
+  }
+  // Along collinear columns a move's eta is only rounding, which must not pass for curvature.
+  const double damping = 1e-12 * set_.state.diagonal.sum();
+  for (int i = 0; i < n_moves_; ++i) hessian(i, i) += damping * moves_[i].beta.squaredNorm();
+  // Gaussian elimination that leaves out any move the newer ones nearly span.
+  const Shares diagonal = hessian.diagonal();
+  for (int i = 0; i < kMemory; ++i) {
+    if (!(hessian(i, i) > 1e-6 * diagonal[i] && diagonal[i] > 0)) hessian(i, i) = kInfinity;
+    for (int j = i + 1; j < kMemory; ++j) {
+      const double ratio = hessian(j, i) / hessian(i, i);
+      for (int k = i + 1; k < kMemory; ++k) hessian(j, k) -= ratio * hessian(i, k);
+      shares[j] -= ratio * shares[i];
+    }
+  }
+  for (int i = kMemory - 1; i >= 0; --i) {
+    for (int j = i + 1; j < kMemory; ++j) shares[i] -= hessian(i, j) * shares[j];
+    shares[i] /= hessian(i, i);
+  }
+
+  for (int attempt = 0; attempt < 3; ++attempt, shares *= 0.3) {
+    leap_.beta = shares[0] * moves_[0].beta;
+    leap_.eta = shares[0] * moves_[0].eta;
+    leap_.error = std::abs(shares[0]) * moves_[0].error;
+    for (int i = 1; i < n_moves_; ++i) {
+      leap_.error += std::abs(shares[i]) * moves_[i].error;
+      leap_.beta += shares[i] * moves_[i].beta;
+      leap_.eta += shares[i] * moves_[i].eta;
+    }
+    const double *now = set_.beta.data(), *threshold = threshold_.data();
+    double *change = leap_.beta.data(), *correction = correction_.data();
+    double crossed = 0;
+#pragma omp simd reduction(+ : crossed)
+    for (Index at = 0; at < count; ++at) {
+      const double next = now[at] + change[at];
+      const bool crosses = (next * now[at] < 0) & (threshold[at] > 0);
+      correction[at] = crosses ? -next : 0;
+      change[at] = crosses ? -now[at] : change[at];
+      crossed += std::abs(correction[at]);
+    }
+    if (crossed > 0) set_.accumulate(correction_, leap_.eta);
+    mend(leap_);
+    if (take(leap_)) {
+      moves_[0].error += leap_.error;
+      moves_[0].beta += leap_.beta;
+      moves_[0].eta += leap_.eta;
+      return;
+    }
+  }
+}
+
+}  // namespace corrsel

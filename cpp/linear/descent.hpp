@@ -1,0 +1,85 @@
+#pragma once
+#include <array>
+
+#include "linear/active_factor.hpp"
+
+namespace corrsel {
+
+struct DescentOptions {
+  double alpha = 0;
+  Tolerance tolerance;
+  Index max_iterations = 0;
+  /// Drop the penalty, and hold the penalised coefficients that are zero at zero.
+  bool refit = false;
+};
+
+/// Solves any loss on the working set at one alpha, from the fit that the set holds.
+///
+/// An iteration minimises a quadratic model, roughly by a coordinate sweep or exactly by an
+/// active-set step on the factor, whichever is cheaper. A Newton step within the span of the last
+/// few moves then makes up for what the model missed, as conjugate gradients would.
+class Descent {
+ public:
+  Descent(WorkingSet& set, ActiveFactor& factor) : set_(set), factor_(factor) {}
+
+  /// Call for each new problem. Orthogonal columns need no factor.
+  void reset(bool orthogonal);
+
+  /// Returns whether the tolerance was met.
+  bool solve(const DescentOptions& options);
+
+  /// Since the last reset.
+  Index n_iterations() const { return n_iterations_; }
+
+ private:
+  /// A change of coefficients, and the change of the linear predictor that it causes.
+  struct Move {
+    Dense beta, eta;
+    /// An estimate of the rounding that has gathered in eta.
+    double error = 0;
+  };
+  static constexpr int kMemory = 3;
+
+  void set_penalties();
+  double objective(const Dense& beta, const LossState& state) const;
+  /// Recomputes the gradient, and returns the worst violation in units of its tolerance.
+  double measure();
+  bool factor_pays(Index iterations);
+  void sync_factor();
+  void propose_by_factor();
+  /// Returns the worst violation that the sweep met, in units of its tolerance.
+  double propose_by_sweep();
+  /// Takes as much of the proposal as lowers the objective, and returns that share.
+  double take_proposal();
+  void compute_eta(Move& move);
+  /// Computes eta afresh if cancellation has left too little of it.
+  void mend(Move& move);
+  /// Makes the move, unless it raises the objective.
+  bool take(const Move& move);
+  void accelerate();
+
+  WorkingSet& set_;
+  ActiveFactor& factor_;
+  DescentOptions options_;
+  bool orthogonal_ = false, sweeps_stalled_ = false, stale_ = true;
+  /// Work spent since the factor was restarted, beyond what an exact one would have needed.
+  double wasted_work_ = 0;
+  double objective_ = 0;
+  /// By coordinate: the l1 and l2 penalties, minus the smooth gradient, and what is left of it
+  /// after the l1 part.
+  Eigen::ArrayXXd threshold_, ridge_, pull_, violation_;
+  Eigen::ArrayXd allowed_;
+  Dense gradient_, start_, trial_beta_, correction_, curved_;
+  LossState trial_;
+  /// Newest first.
+  std::array<Move, kMemory> moves_;
+  Move leap_;
+  int n_moves_ = 0;
+  Index n_iterations_ = 0;
+  std::vector<Coordinate> joining_;
+  Eigen::Array<bool, Eigen::Dynamic, Eigen::Dynamic> in_factor_;
+  std::vector<double> remaining_, direction_;
+  Vector model_residual_, model_weights_;
+};
+
+}  // namespace corrsel

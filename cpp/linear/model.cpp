@@ -1,0 +1,142 @@
+#include "linear/model.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <optional>
+
+#include "core/parallel.hpp"
+
+namespace corrsel {
+namespace {
+
+/// The adaptive lasso's weights. Sizes are relative to their mean, so y's unit drops out, and a
+/// feature that the first fit leaves out is excluded.
+Vector adapt_weights(const Vector& weights, const Scaling& scaling,
+                     std::span<const PathEntry> fit) {
+  Eigen::ArrayXd sizes = Eigen::ArrayXd::Zero(weights.size());
+  for (const PathEntry& entry : fit) {
+    const Index j = entry.feature;
+    if (j >= 0 && weights[j] > 0)
+      sizes[j] += std::abs(entry.value) * scaling.unit[j] / scaling.inverse_norm[j];
+  }
+  const double mean = sizes.sum() / static_cast<double>(std::max<Index>((sizes > 0).count(), 1));
+  return (weights.array() == 0)
+      .select(0.0, (sizes > 0).select(weights.array() * mean / sizes, kInfinity));
+}
+
+class Fitter {
+ public:
+  Fitter(const Matrix& X, const Scaling& scaling, const Model& model, PathDriver& driver)
+      : X_(X),
+        scaling_(scaling),
+        model_(model),
+        driver_(driver),
+        loss_(make_loss(model.response)) {}
+
+  ModelFit fit() {
+    if (!model_.adaptive) return fit_stage(model_.penalty_weights, model_.blends, std::nullopt);
+    const double no_blend[] = {0};
+    const ModelFit first = fit_stage(model_.penalty_weights, no_blend, std::nullopt);
+    Vector weights = adapt_weights(model_.penalty_weights, scaling_, first.path.at(first.chosen));
+    ModelFit second = fit_stage(weights, model_.blends, first.path.points[first.chosen].alpha);
+    second.penalty_weights = std::move(weights);
+    second.n_missed += first.n_missed;
+    return second;
+  }
+
+ private:
+  Problem problem(const Scaling& scaling, const Loss& loss, const Vector& weights) const {
+    // The partial likelihood does not see a shift, so Cox columns are centred with no intercept.
+    const bool intercept = model_.scaling.intercept && model_.response.family != Family::cox;
+    return {X_, scaling, loss, weights, model_.l1_ratio, intercept};
+  }
+
+  ModelFit fit_stage(const Vector& weights, std::span<const double> blends,
+                     std::optional<double> first_alpha) {
+    const Problem whole = problem(scaling_, *loss_, weights);
+    const Rule rule = model_.rule;
+    PathOptions options = model_.path;
+    options.refit = blends.back() > 0;
+    ModelFit fit;
+    fit.blend = blends.back();
+    std::optional<Criterion> criterion;
+    if (rule == Rule::cv || rule == Rule::cv_1se) {
+      options.alphas = path_alphas(whole, options, driver_);
+      cross_validate(options, blends, first_alpha, fit);
+      const CvChoice choice = choose_fit(fit.cv, rule == Rule::cv_1se);
+      fit.chosen = choice.alpha;
+      fit.blend = blends[choice.blend];
+      options.polished_alpha = options.alphas[fit.chosen];
+      if (model_.support_only) options.alphas = {options.polished_alpha}, fit.chosen = 0;
+    } else if (rule == Rule::fixed) {
+      if (model_.support_only) options.alphas = {options.polished_alpha};
+    } else {
+      Index n_candidates = 0;
+      for (Index j = 0; j < X_.cols(); ++j) {
+        n_candidates += scaling_.inverse_norm[j] > 0 && model_.penalty_weights[j] < kInfinity;
+      }
+      criterion.emplace(rule, model_.response, n_candidates);
+      options.exact_df = true;
+      options.knots = loss_->is_quadratic() && model_.l1_ratio == 1 && options.alphas.empty();
+      options.stop = [&](const Path& path) { return criterion->exhausted(path); };
+    }
+    if (model_.support_only) options.refit = false, options.polished_alpha = -1;
+
+    fit.path = fit_path(whole, options, driver_);
+    fit.n_missed += fit.path.n_missed();
+    if (criterion) {
+      fit.criterion = criterion->scores(fit.path);
+      fit.criterion.minCoeff(&fit.chosen);
+    } else if (rule == Rule::fixed) {
+      const auto& points = fit.path.points;
+      while (fit.chosen + 1 < fit.path.size() &&
+             points[fit.chosen].alpha != model_.path.polished_alpha) {
+        ++fit.chosen;
+      }
+    }
+    return fit;
+  }
+
+  void cross_validate(const PathOptions& options, std::span<const double> blends,
+                      std::optional<double> first_alpha, ModelFit& fit) {
+    std::vector<Dense> deviance(model_.folds.size());
+    std::vector<PathDriver> others(available_threads() - 1);
+    std::atomic<Index> n_missed = 0;
+    parallel_for(std::ssize(deviance), [&](Index k, int worker) {
+      PathDriver& driver = worker == 0 ? driver_ : others[worker - 1];
+      const Fold& fold = model_.folds[k];
+      const std::unique_ptr<Loss> loss = make_loss(restrict_to(model_.response, fold.train));
+      const Scaling scaling = make_scaling(X_, loss->weights(), model_.scaling);
+      Vector weights = model_.penalty_weights;
+      if (first_alpha) {
+        // Weights from all rows would have seen the test rows, so the first fit is repeated here.
+        PathOptions first = model_.path;
+        first.alphas = {*first_alpha};
+        const Path path = fit_path(problem(scaling, *loss, weights), first, driver);
+        weights = adapt_weights(weights, scaling, path.at(0));
+        n_missed += path.n_missed();
+      }
+      const Path path = fit_path(problem(scaling, *loss, weights), options, driver);
+      n_missed += path.n_missed();
+      deviance[k] = held_out_deviance(X_, model_.response, fold, path, blends);
+    });
+    fit.cv = summarise_folds(model_.response, model_.folds, std::move(deviance));
+    fit.n_missed += n_missed;
+  }
+
+  const Matrix& X_;
+  const Scaling& scaling_;
+  const Model& model_;
+  PathDriver& driver_;
+  std::unique_ptr<Loss> loss_;
+};
+
+}  // namespace
+
+ModelFit fit_model(const Matrix& X, const Scaling& scaling, const Model& model,
+                   PathDriver& driver) {
+  return Fitter(X, scaling, model, driver).fit();
+}
+
+}  // namespace corrsel

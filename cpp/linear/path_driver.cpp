@@ -1,0 +1,353 @@
+#include "linear/path_driver.hpp"
+
+#include <Eigen/LU>
+#include <algorithm>
+#include <cmath>
+
+namespace corrsel {
+namespace {
+
+/// Alpha never falls by more than this factor at once, so that each solve starts near its answer.
+constexpr double kLongestStep = 0.8;
+/// Below this share of the largest alpha, a fit is the unpenalised one for all purposes.
+constexpr double kNegligibleAlpha = 1e-10;
+constexpr double kTightTol = 1e-9;
+
+}  // namespace
+
+std::vector<double> geometric_grid(double largest, double ratio, Index count) {
+  std::vector<double> grid(largest > 0 ? count : 1, largest);
+  for (Index i = 1; i < std::ssize(grid); ++i) {
+    grid[i] *= std::pow(ratio, static_cast<double>(i) / static_cast<double>(count - 1));
+  }
+  return grid;
+}
+
+double PathDriver::start(const Problem& problem, const PathOptions& options) {
+  options_ = &options;
+  set_.reset(problem);
+  const auto weights = problem.loss.weights().array();
+  gradient_scale_ = std::sqrt((set_.state.residual.array().square().colwise() / weights.max(1e-300))
+                                  .colwise()
+                                  .sum()
+                                  .maxCoeff());
+  gradient_scale_ = std::max(gradient_scale_, 1e-150);
+  features_.clear();
+  n_usable_ = 0;
+  for (Index j = 0; j < problem.X.cols(); ++j) {
+    n_usable_ += problem.usable(j);
+    if (problem.penalty_weights[j] == 0 && problem.usable(j)) features_.push_back(j);
+  }
+  set_.add(features_);
+  if (!features_.empty()) drop_redundant();
+  descent_.reset(options.orthogonal);
+  n_knots_ = 0;
+  const double tight = 1e-11 * gradient_scale_;
+  null_converged_ = descent_.solve({0, {kInfinity, tight, tight}, options.max_iterations});
+  set_.momentum.setZero();
+  largest_alpha_ = problem.l1_ratio > 0 ? screening_.start(1e-9 * gradient_scale_) : kInfinity;
+  return largest_alpha_;
+}
+
+void PathDriver::drop_redundant() {
+  df_factor_.restart(0);
+  slots_.clear();
+  for (Index slot = 0; slot < set_.size(); ++slot) {
+    const Coordinate coordinate{slot, 0};
+    if (df_factor_.append({&coordinate, 1}) == 0 || set_.feature(slot) < 0) {
+      slots_.push_back(slot);
+    } else {
+      df_factor_.remove(df_factor_.size() - 1);
+      --n_usable_;
+    }
+  }
+  set_.retain(slots_);
+}
+
+Path PathDriver::fit(const Problem& problem, const PathOptions& options) {
+  alpha_ = start(problem, options);
+  plan_alphas();
+  path_.truncate(0);
+  bool complete = false;
+  while (!complete && alphas_[path_.size()] >= largest_alpha_) {
+    record(alphas_[path_.size()], null_converged_);
+    complete = options.knots ? largest_alpha_ == 0 : path_.size() == std::ssize(alphas_);
+  }
+  if (problem.l1_ratio == 0) {
+    add_all_columns();
+    complete = advance(0);
+  }
+  while (!complete) {
+    // With few columns left out, watching them costs more than working on them.
+    if (n_usable_ <= 64 + set_.size() + set_.size() / 4) add_all_columns();
+    const double target = next_target();
+    choose_columns(target);
+    for (bool again = false;; again = true) {
+      const Index checked = path_.size();
+      complete = advance(target);
+      // With every column in the set there is nothing outside it to check.
+      if (holds_all()) break;
+      const Index n_optimal = screening_.check(stretch_, again);
+      if (n_optimal == stretch_.size()) break;
+      path_.truncate(checked + n_optimal);
+      restore(path_.size() - 1);
+      set_.add(screening_.violators());
+    }
+  }
+  if (alphas_.size() > requested_.size() && !options.keep_waypoints) drop_waypoints();
+  if (options.refit) refit_supports();
+  path_.n_iterations = descent_.n_iterations() + n_knots_;
+  return path_;
+}
+
+void PathDriver::plan_alphas() {
+  if (options_->knots) {
+    requested_ = {largest_alpha_, kNegligibleAlpha * largest_alpha_};
+  } else if (options_->alphas.empty()) {
+    requested_ = geometric_grid(largest_alpha_, options_->alpha_min_ratio, options_->n_alphas);
+  } else {
+    requested_ = options_->alphas;
+  }
+  alphas_ = requested_;
+  if (options_->knots || !std::isfinite(largest_alpha_)) return;
+  // The path always starts from the null fit, which is where a failed check may go back to.
+  alphas_.clear();
+  if (requested_.front() < largest_alpha_) alphas_.push_back(largest_alpha_);
+  for (double alpha : requested_) {
+    while (!alphas_.empty()) {
+      const double last = std::min(alphas_.back(), largest_alpha_);
+      const double step = last > 1e-3 * largest_alpha_ ? kLongestStep : 0.1;
+      if (alpha >= 0.9 * step * last || last < 1e-6 * largest_alpha_) break;
+      alphas_.push_back(step * last);
+    }
+    alphas_.push_back(alpha);
+  }
+}
+
+Tolerance PathDriver::tolerance(double alpha, double tol) const {
+  // Half is held back for the intercept's own violation, which leaks into uncentred columns.
+  const double share = 0.5 * tol, l1_ratio = set_.problem().l1_ratio;
+  const double relative = l1_ratio > 0 ? std::min(alpha / largest_alpha_, 1.0) : 1e-3;
+  return {share * alpha * std::max(l1_ratio, 1e-3), share * gradient_scale_ * relative,
+          (tol < options_->tol && !options_->knots ? 2e-14 : 1e-12) * gradient_scale_};
+}
+
+double PathDriver::tol_at(double alpha) const {
+  if (options_->knots) return std::min(options_->tol, kTightTol);
+  return alpha == options_->polished_alpha ? 1e-8 * options_->tol : options_->tol;
+}
+
+double PathDriver::next_target() const {
+  const double floor = kNegligibleAlpha * largest_alpha_;
+  if (holds_all()) return floor;
+  const double wanted = 0.72 * alpha_;
+  if (options_->knots) return std::max(wanted, floor);
+  Index last = path_.size();
+  const Index most = std::min<Index>(std::ssize(alphas_), last + 16);
+  while (last + 1 < most && alphas_[last + 1] >= wanted) ++last;
+  return std::max(alphas_[last], floor);
+}
+
+void PathDriver::add_all_columns() {
+  features_.clear();
+  for (Index j = 0; j < set_.problem().X.cols(); ++j) {
+    if (set_.problem().penalised(j) && set_.slot_of(j) < 0) features_.push_back(j);
+  }
+  set_.add(features_);
+}
+
+void PathDriver::choose_columns(double target) {
+  if (holds_all()) return;
+  features_.clear();
+  const Index n_active = std::ssize(path_.at(path_.size() - 1));
+  const Indices& likely = screening_.forecast(target, 100 + 2 * n_active);
+  slots_.clear();
+  for (Index slot = 0; slot < set_.size(); ++slot) {
+    if (set_.is_free(slot) || !set_.beta.row(slot).isZero(0) ||
+        !set_.momentum.row(slot).isZero(0) ||
+        std::binary_search(likely.begin(), likely.end(), set_.feature(slot))) {
+      slots_.push_back(slot);
+    }
+  }
+  factor_.retain(slots_);
+  set_.retain(slots_);
+  for (Index j : likely) {
+    if (set_.slot_of(j) < 0) features_.push_back(j);
+  }
+  set_.add(features_);
+}
+
+bool PathDriver::advance(double target) {
+  const PathOptions& options = *options_;
+  const double floor = std::isfinite(largest_alpha_) ? kNegligibleAlpha * largest_alpha_ : 0;
+  stretch_.clear();
+  set_.evaluate();
+  if (options.knots) homotopy_.resume();
+  const Index first = path_.size();
+  bool complete = false, more = true;
+  while (more) {
+    if (options.knots) {
+      advance_to_knot();
+      complete = alpha_ <= floor;
+      more = alpha_ > target && path_.size() - first < 24;
+    } else {
+      alpha_ = alphas_[path_.size()];
+      record(alpha_, solve(alpha_));
+      complete = path_.size() == std::ssize(alphas_);
+      more = !complete && std::max(alphas_[path_.size()], floor) >= target;
+    }
+    if (!holds_all()) {
+      stretch_.push(std::max(alpha_, floor), tolerance(alpha_, tol_at(alpha_)),
+                    set_.state.residual);
+    }
+    complete = complete || (options.stop && options.stop(path_));
+    more = more && !complete;
+  }
+  if (options.knots) {
+    // Knots come from running updates, so the last one is held to the optimality conditions.
+    set_.evaluate();
+    path_.truncate(path_.size() - 1);
+    record(alpha_, solve(alpha_));
+    set_.momentum.setZero();
+  }
+  return complete;
+}
+
+void PathDriver::advance_to_knot() {
+  ++n_knots_;
+  const double reached = homotopy_.advance(alpha_, alphas_.back());
+  if (reached < alpha_) {
+    record(alpha_ = reached, true);
+    return;
+  }
+  // Descent does not mind ties, so it carries the path just past them.
+  alpha_ = std::max(alpha_ * (1 - 1e-4), alphas_.back());
+  set_.evaluate();
+  record(alpha_, solve(alpha_));
+  set_.momentum.setZero();
+  homotopy_.resume();
+}
+
+bool PathDriver::solve(double alpha) {
+  const double tol = tol_at(alpha);
+  if (tol < options_->tol) {
+    // The extra accuracy is a bonus: only the user's own tolerance decides about convergence.
+    const Index budget = std::min<Index>(options_->max_iterations, 100);
+    if (descent_.solve({alpha, tolerance(alpha, tol), budget})) return true;
+  }
+  return descent_.solve({alpha, tolerance(alpha, options_->tol), options_->max_iterations});
+}
+
+void PathDriver::record(double alpha, bool converged) {
+  const Index first = std::ssize(path_.entries);
+  for (Index output = 0; output < set_.width(); ++output) {
+    for (Index slot = 0; slot < set_.size(); ++slot) {
+      const double value = set_.beta(slot, output);
+      if (value == 0 && !set_.is_free(slot)) continue;
+      path_.entries.push_back({static_cast<std::int32_t>(set_.feature(slot)),
+                               static_cast<std::int32_t>(output), value, value});
+    }
+  }
+  double df = static_cast<double>(std::ssize(path_.entries) - first);
+  if (options_->exact_df && set_.problem().l1_ratio < 1) df = ridge_df(alpha);
+  df -= static_cast<double>(set_.problem().intercept * set_.width());
+  path_.close({alpha, 2 * set_.state.value, std::max(df, 0.0), converged});
+}
+
+void PathDriver::restore(Index point) {
+  const auto load = [&](Index from, Dense& beta) {
+    beta.setZero();
+    for (const PathEntry& entry : path_.at(from)) {
+      const Index slot = entry.feature < 0 ? 0 : set_.slot_of(entry.feature);
+      if (slot >= 0) beta(slot, entry.output) = entry.value;
+    }
+  };
+  load(point, set_.beta);
+  load(options_->knots ? point : std::max<Index>(point - 1, 0), set_.momentum);
+  set_.momentum = set_.beta - set_.momentum;
+  alpha_ = std::min(path_.points[point].alpha, largest_alpha_);
+}
+
+double PathDriver::ridge_df(double alpha) {
+  std::vector<Coordinate> active;
+  Index n_free = 0;
+  double if_orthogonal = 0;
+  for (Index output = 0; output < set_.width(); ++output) {
+    for (Index slot = 0; slot < set_.size(); ++slot) {
+      if (set_.beta(slot, output) == 0 && !set_.is_free(slot)) continue;
+      active.push_back({slot, output});
+      n_free += set_.is_free(slot) && set_.feature(slot) >= 0;
+      if_orthogonal += 1 / (1 + alpha * set_.l2[slot]);
+    }
+  }
+  if (options_->orthogonal && n_free == 0) return if_orthogonal;
+  const Index n = set_.rows(), length = n * set_.width();
+  if (std::ssize(active) <= 2 * length) {
+    df_factor_.restart(alpha);
+    df_factor_.append(active);
+    return df_factor_.hat_trace();
+  }
+  // With far more coefficients than rows, tr(H K (I + H K)^-1) on the kernel K is the smaller job.
+  Dense kernel = Dense::Zero(length, length), curved(length, length), block(n, 64);
+  for (Index first = 0, end = 0; first < std::ssize(active); first = end) {
+    const Index output = active[first].output;
+    for (; end < std::min(first + block.cols(), std::ssize(active)) && active[end].output == output;
+         ++end) {
+      set_.unpack(active[end].slot, block.col(end - first).data());
+      block.col(end - first) /= std::sqrt(std::max(alpha * set_.l2[active[end].slot], 1e-8));
+    }
+    const auto used = block.leftCols(end - first);
+    kernel.block(output * n, output * n, n, n).noalias() += used * used.transpose();
+  }
+  for (Index i = 0; i < length; ++i) {
+    set_.loss().curve(set_.state, kernel.col(i).data(), curved.col(i).data());
+  }
+  curved.diagonal().array() += 1;
+  const double flat = set_.width() > 1 ? set_.problem().intercept : 0;
+  return static_cast<double>(length) - curved.partialPivLu().inverse().trace() + flat;
+}
+
+void PathDriver::refit_supports() {
+  const Problem& problem = set_.problem();
+  const Index n_rows = (problem.loss.weights().array() > 0).count();
+  const double tight = kTightTol * gradient_scale_;
+  const double null_deviance = path_.points.front().deviance;
+  for (Index point = 0; point < path_.size(); ++point) {
+    features_.clear();
+    for (const PathEntry& entry : path_.at(point)) {
+      if (entry.feature >= 0 && set_.slot_of(entry.feature) < 0) features_.push_back(entry.feature);
+    }
+    std::sort(features_.begin(), features_.end());
+    features_.erase(std::unique(features_.begin(), features_.end()), features_.end());
+    set_.add(features_);
+    restore(point);
+    slots_.clear();
+    for (Index slot = 0; slot < set_.size(); ++slot) {
+      if (set_.is_free(slot) || !set_.beta.row(slot).isZero(0)) slots_.push_back(slot);
+    }
+    factor_.retain(slots_);
+    set_.retain(slots_);
+    // With more terms than rows, or separable classes, there is no unpenalised fit to blend with.
+    if (std::ssize(path_.at(point)) > n_rows * set_.width()) continue;
+    set_.momentum.setZero();
+    set_.evaluate();
+    const bool found = descent_.solve({0, {kInfinity, tight, tight}, 100, true});
+    if (!problem.loss.is_quadratic() && (!found || set_.state.value < 1e-6 * null_deviance))
+      continue;
+    for (PathEntry& entry : path_.at(point)) {
+      entry.refit = set_.beta(entry.feature < 0 ? 0 : set_.slot_of(entry.feature), entry.output);
+    }
+  }
+}
+
+void PathDriver::drop_waypoints() {
+  Path kept;
+  for (Index point = 0; point < path_.size(); ++point) {
+    if (path_.points[point].alpha != requested_[kept.size()]) continue;
+    kept.entries.insert(kept.entries.end(), path_.at(point).begin(), path_.at(point).end());
+    kept.close(path_.points[point]);
+  }
+  path_ = std::move(kept);
+}
+
+}  // namespace corrsel

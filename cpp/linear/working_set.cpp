@@ -1,0 +1,166 @@
+#include "linear/working_set.hpp"
+
+#include <algorithm>
+
+#include "core/kernels.hpp"
+#include "core/parallel.hpp"
+
+namespace corrsel {
+namespace {
+
+double column_dot(const WorkingSet::Column& column, const double* vector) {
+  const Index n = column.values.size();
+  if (!column.sparse) return column.values.dot(Vector::Map(vector, n));
+  const double* values = column.values.data();
+  const std::int32_t* rows = column.rows.data();
+  double even = 0, odd = 0;
+  Index at = 0;
+  for (; at + 2 <= n; at += 2) {
+    even += values[at] * vector[rows[at]];
+    odd += values[at + 1] * vector[rows[at + 1]];
+  }
+  return even + odd + (at < n ? values[at] * vector[rows[at]] : 0);
+}
+
+}  // namespace
+
+void WorkingSet::reset(const Problem& problem) {
+  problem_ = &problem;
+  size_ = n_sparse_ = 0;
+  slot_of_.assign(problem.X.cols(), -1);
+  if (problem.intercept) open_slot(-1).values.setOnes(rows());
+  l1.setZero(size_);
+  l2.setZero(size_);
+  beta.resize(size_, width());
+  for (Index k = 0; k < width(); ++k) beta.col(k).setConstant(loss().null_intercept(k));
+  momentum.setZero(size_, width());
+  evaluate();
+}
+
+WorkingSet::Column& WorkingSet::open_slot(Index feature) {
+  if (size_ == std::ssize(columns_)) columns_.emplace_back(), all_slots_.push_back(size_);
+  if (feature >= 0) slot_of_[feature] = static_cast<std::int32_t>(size_);
+  Column& column = columns_[size_++];
+  column.feature = feature;
+  column.sparse = false;
+  return column;
+}
+
+void WorkingSet::add(IndexSpan features) {
+  if (features.empty()) return;
+  const Index grown = size_ + std::ssize(features);
+  l1.conservativeResize(grown);
+  l2.conservativeResize(grown);
+  for (Dense* values : {&beta, &momentum}) {
+    values->conservativeResize(grown, Eigen::NoChange);
+    values->bottomRows(features.size()).setZero();
+  }
+  const Matrix& X = problem().X;
+  dense_features_.clear();
+  for (Index j : features) {
+    l1[size_] = problem().l1(j);
+    l2[size_] = problem().l2(j);
+    Column& column = open_slot(j);
+    if (problem().scaling.center[j] != 0 || !is_thin(X, j)) {
+      dense_features_.push_back(j);
+      continue;
+    }
+    column.sparse = true;
+    ++n_sparse_;
+    column.values.resize(X.stored(j));
+    column.rows.resize(X.stored(j));
+    X.read_stored(j, column.rows.data(), column.values.data());
+    column.values *= problem().scaling.inverse_norm[j];
+  }
+  constexpr Index kBlock = 32;
+  block_.resize(rows() * std::min(kBlock, std::ssize(dense_features_)));
+  for (Index done = 0; done < std::ssize(dense_features_); done += kBlock) {
+    checkpoint();
+    const Index count = std::min(kBlock, std::ssize(dense_features_) - done);
+    Eigen::Map<Dense> block(block_.data(), rows(), count);
+    problem().read(IndexSpan(dense_features_).subspan(done, count), 0, block);
+    for (Index k = 0; k < count; ++k) {
+      columns_[slot_of_[dense_features_[done + k]]].values = block.col(k);
+    }
+  }
+}
+
+void WorkingSet::retain(IndexSpan slots) {
+  for (Index slot = problem().intercept; slot < size_; ++slot) slot_of_[feature(slot)] = -1;
+  size_ = n_sparse_ = 0;
+  for (Index slot : slots) {
+    if (slot != size_) std::swap(columns_[size_], columns_[slot]);
+    if (feature(size_) >= 0) slot_of_[feature(size_)] = static_cast<std::int32_t>(size_);
+    n_sparse_ += columns_[size_].sparse;
+    l1[size_] = l1[slot];
+    l2[size_] = l2[slot];
+    for (Index k = 0; k < width(); ++k) {
+      beta(size_, k) = beta(slot, k);
+      momentum(size_, k) = momentum(slot, k);
+    }
+    ++size_;
+  }
+  l1.conservativeResize(size_);
+  l2.conservativeResize(size_);
+  beta.conservativeResize(size_, Eigen::NoChange);
+  momentum.conservativeResize(size_, Eigen::NoChange);
+}
+
+void WorkingSet::dots(IndexSpan slots, const double* vectors, Index stride, Index count,
+                      Dense& out) {
+  const Index n_slots = std::ssize(slots);
+  out.resize(n_slots, count);
+  if (n_sparse_ > 0) {
+    for (Index k = 0; k < count; ++k) {
+      for (Index i = 0; i < n_slots; ++i) {
+        out(i, k) = column_dot(columns_[slots[i]], vectors + k * stride);
+      }
+    }
+    return;
+  }
+  pointers_.resize(n_slots);
+  for (Index i = 0; i < n_slots; ++i) pointers_[i] = columns_[slots[i]].values.data();
+  column_dots<double>(pointers_, vectors, stride, count, rows(), out.data(), n_slots);
+}
+
+void WorkingSet::dots(const Dense& vectors, Dense& out) {
+  dots(IndexSpan(all_slots_).first(size_), vectors.data(), rows(), vectors.cols(), out);
+}
+
+void WorkingSet::unpack(Index slot, double* out) const {
+  const Column& column = columns_[slot];
+  if (column.sparse) std::fill_n(out, rows(), 0.0);
+  for (Index at = 0; at < column.values.size(); ++at) {
+    out[column.sparse ? column.rows[at] : at] = column.values[at];
+  }
+}
+
+void WorkingSet::accumulate(const Dense& coefficients, Dense& eta) {
+  for (Index k = 0; k < width(); ++k) {
+    double* out = eta.col(k).data();
+    pointers_.clear();
+    factors_.clear();
+    for (Index slot = 0; slot < size_; ++slot) {
+      const double factor = coefficients(slot, k);
+      if (factor == 0) continue;
+      const Column& column = columns_[slot];
+      if (column.sparse) {
+        for (Index at = 0; at < column.values.size(); ++at) {
+          out[column.rows[at]] += factor * column.values[at];
+        }
+      } else {
+        pointers_.push_back(column.values.data());
+        factors_.push_back(factor);
+      }
+    }
+    add_columns(pointers_, factors_.data(), rows(), out);
+  }
+}
+
+void WorkingSet::evaluate() {
+  state.eta.setZero(rows(), width());
+  accumulate(beta, state.eta);
+  loss().evaluate(state);
+}
+
+}  // namespace corrsel

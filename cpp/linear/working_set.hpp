@@ -1,0 +1,95 @@
+#pragma once
+#include "linear/design.hpp"
+
+namespace corrsel {
+
+/// One coefficient: a slot of the working set, and a linear predictor.
+struct Coordinate {
+  Index slot, output;
+};
+
+/// How far a gradient may be from its optimality condition.
+struct Tolerance {
+  /// For a penalised column, this times min(weight, 1) times its unit.
+  double level = 0;
+  /// The most that any column gets; it keeps unpenalised ones tight whatever their unit.
+  double ceiling = 0;
+  /// What rounding alone can cause.
+  double floor = 0;
+
+  double of(const Problem& problem, Index feature) const {
+    double allowed = level;
+    if (feature >= 0) {
+      const double weight = problem.penalty_weights[feature];
+      allowed *= problem.scaling.unit[feature] * (weight > 0 ? std::min(weight, 1.0) : 1.0);
+    }
+    return std::max(std::min(allowed, ceiling), floor);
+  }
+};
+
+/// The columns that the solvers work on, packed in the solver's scale, and the current fit on them.
+class WorkingSet {
+ public:
+  /// A packed column: dense if it has no row numbers.
+  struct Column {
+    Index feature = -1;
+    Vector values;
+    std::vector<std::int32_t> rows;
+    bool sparse = false;
+  };
+
+  /// Starts on a problem, with the intercept alone. Storage is kept from the last one.
+  void reset(const Problem& problem);
+
+  const Problem& problem() const { return *problem_; }
+  const Loss& loss() const { return problem_->loss; }
+  Index size() const { return size_; }
+  Index rows() const { return loss().rows(); }
+  Index width() const { return loss().width(); }
+  const Column& column(Index slot) const { return columns_[slot]; }
+  Index feature(Index slot) const { return columns_[slot].feature; }
+  /// -1 if the feature is not in the set.
+  Index slot_of(Index feature) const { return slot_of_[feature]; }
+  bool is_free(Index slot) const { return l1[slot] == 0 && l2[slot] == 0; }
+
+  /// Adds features that are not yet in the set, with zero coefficients.
+  void add(IndexSpan features);
+
+  /// Keeps the listed slots, which must rise, and numbers them from 0.
+  void retain(IndexSpan slots);
+
+  /// out(i, k) = column slots[i] . (vectors + k * stride), for `count` vectors.
+  void dots(IndexSpan slots, const double* vectors, Index stride, Index count, Dense& out);
+  /// The same for every slot, against the columns of a matrix.
+  void dots(const Dense& vectors, Dense& out);
+
+  /// Writes a column out in full.
+  void unpack(Index slot, double* out) const;
+
+  /// eta += columns * coefficients, skipping zeros.
+  void accumulate(const Dense& coefficients, Dense& eta);
+
+  /// Recomputes `state` from `beta`, which clears the rounding of incremental updates.
+  void evaluate();
+
+  /// Penalties by slot, per unit of alpha.
+  Vector l1, l2;
+  /// size x width.
+  Dense beta;
+  /// The change in beta between the last two alphas.
+  Dense momentum;
+  LossState state;
+
+ private:
+  Column& open_slot(Index feature);
+
+  const Problem* problem_ = nullptr;
+  Index size_ = 0, n_sparse_ = 0;
+  std::vector<Column> columns_;
+  std::vector<std::int32_t> slot_of_;
+  std::vector<const double*> pointers_;
+  std::vector<double> factors_, block_;
+  Indices all_slots_, dense_features_;
+};
+
+}  // namespace corrsel
