@@ -1,0 +1,94 @@
+cmake_minimum_required(VERSION 3.20...4.1)
+project(corrsel LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+find_package(OpenMP COMPONENTS CXX)
+if(NOT OpenMP_CXX_FOUND)
+  message(WARNING "OpenMP was not found, so corrsel will run on one thread.")
+endif()
+
+set(default_variants baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64")
+  list(APPEND default_variants v3)
+endif()
+set(CORRSEL_VARIANTS "${default_variants}" CACHE STRING "Vector variants to build: baseline, v3")
+option(CORRSEL_WERROR "Treat warnings as errors" OFF)
+
+set(core_sources
+  cpp/core/correlation.cpp
+  cpp/core/dense_matrix.cpp
+  cpp/core/kernels.cpp
+  cpp/core/panel_matrix.cpp
+  cpp/core/parallel.cpp
+  cpp/core/sparse_matrix.cpp
+  cpp/core/unit_columns.cpp
+)
+set(linear_sources
+  cpp/linear/active_factor.cpp
+  cpp/linear/cox_loss.cpp
+  cpp/linear/criteria.cpp
+  cpp/linear/cross_validation.cpp
+  cpp/linear/descent.cpp
+  cpp/linear/design.cpp
+  cpp/linear/homotopy.cpp
+  cpp/linear/loss.cpp
+  cpp/linear/model.cpp
+  cpp/linear/path_driver.cpp
+  cpp/linear/reduction.cpp
+  cpp/linear/screening.cpp
+  cpp/linear/working_set.cpp
+)
+set(resample_sources
+  cpp/resample/groups.cpp
+  cpp/resample/selectboost.cpp
+  cpp/resample/sphere.cpp
+)
+set(bindings_sources
+  cpp/bindings/core.cpp
+  cpp/bindings/linear.cpp
+  cpp/bindings/module.cpp
+  cpp/bindings/resample.cpp
+)
+
+# One translation unit per folder: parsing Eigen and pybind11 dominates the build.
+set(sources)
+foreach(folder core linear resample bindings)
+  set_source_files_properties(${${folder}_sources} PROPERTIES UNITY_GROUP ${folder})
+  list(APPEND sources ${${folder}_sources})
+endforeach()
+option(CORRSEL_UNITY "Compile each folder as one translation unit" ON)
+
+foreach(variant IN LISTS CORRSEL_VARIANTS)
+  set(target _core_${variant})
+  pybind11_add_module(${target} NO_EXTRAS ${sources})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${CORRSEL_UNITY} UNITY_BUILD_MODE GROUP)
+  target_include_directories(${target} PRIVATE cpp)
+  target_include_directories(${target} SYSTEM PRIVATE extern/eigen)
+  target_compile_definitions(${target} PRIVATE CORRSEL_MODULE=${target} EIGEN_DONT_PARALLELIZE)
+  if(OpenMP_CXX_FOUND)
+    target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX)
+  endif()
+  if(MSVC)
+    target_compile_options(${target} PRIVATE /bigobj /utf-8)
+  else()
+    # errno and trap semantics would keep sqrt and selects out of vector loops; values are unchanged.
+    target_compile_options(${target} PRIVATE
+      -fno-math-errno -fno-trapping-math -ffp-contract=fast -fopenmp-simd
+      -Wall -Wextra -Wno-ignored-attributes $<$<BOOL:${CORRSEL_WERROR}>:-Werror>)
+  endif()
+  if(variant STREQUAL "v3")
+    target_compile_options(${target} PRIVATE $<IF:$<BOOL:${MSVC}>,/arch:AVX2,-march=x86-64-v3>)
+  elseif(NOT variant STREQUAL "baseline")
+    message(FATAL_ERROR "Unknown variant '${variant}' in CORRSEL_VARIANTS; use baseline or v3.")
+  endif()
+  install(TARGETS ${target} LIBRARY DESTINATION corrsel)
+endforeach()
+
+Python_add_library(_cpu MODULE WITH_SOABI cpp/bindings/cpu.cpp)
+install(TARGETS _cpu LIBRARY DESTINATION corrsel)

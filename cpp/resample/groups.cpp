@@ -1,0 +1,146 @@
+#include "resample/groups.hpp"
+
+#include <algorithm>
+
+#include "core/parallel.hpp"
+
+namespace corrsel {
+namespace {
+
+Level empty_level(const UnitColumns& units, Indices perturbed) {
+  const Index count = std::ssize(perturbed);
+  return {Indices(units.cols(), 1),
+          {std::move(perturbed), PanelMatrix(units.rows(), count), Vector(count),
+           units.basis().cast<float>()}};
+}
+
+void fit_law(Index at, const Eigen::Ref<const Vector>& sum, Index size, Level& level) {
+  SphereLaws& laws = level.laws;
+  const double length = sum.norm();
+  level.sizes[laws.columns[at]] = size;
+  laws.directions.column(at) = (sum * (1 / std::max(length, 1e-300))).cast<float>();
+  laws.concentrations[at] = fit_concentration(length / static_cast<double>(size), laws.dimension());
+}
+
+/// Fits the laws at some positions by matrix products with the candidates for their groups.
+/// sign(own, candidates, r) turns each correlation into +1 or -1 for a member, and otherwise 0.
+template <class Sign>
+void fit_dense_block(const UnitColumns& units, const UnitColumns& judged, IndexSpan positions,
+                     IndexSpan candidates, Sign&& sign, Level& level) {
+  using Eigen::placeholders::all;
+  Indices own;
+  for (Index at : positions) own.push_back(level.laws.columns[at]);
+  const Eigen::MatrixXf own_values = judged.values()(all, own);
+  Dense sums = Dense::Zero(units.rows(), own.size());
+  Vector sizes = Vector::Zero(own.size());
+  Eigen::MatrixXf values, signs, partial;
+  for (Index first = 0; first < std::ssize(candidates); first += kTile) {
+    checkpoint();
+    const IndexSpan some =
+        candidates.subspan(first, std::min(kTile, std::ssize(candidates) - first));
+    values = judged.values()(all, some);
+    signs.noalias() = values.transpose() * own_values;
+    for (Index k = 0; k < signs.cols(); ++k) {
+      sign(own[k], some, signs.col(k).data());
+      sizes[k] += signs.col(k).cwiseAbs().sum();
+    }
+    if (&judged != &units) values = units.values()(all, some);
+    partial.noalias() = values * signs;
+    sums += partial.cast<double>();
+  }
+  for (Index k = 0; k < sums.cols(); ++k) {
+    fit_law(positions[k], sums.col(k), static_cast<Index>(sizes[k]), level);
+  }
+}
+
+}  // namespace
+
+Level threshold_level(const UnitColumns& units, const UnitColumns& judged,
+                      const CorrelationGraph& graph, double c0) {
+  Indices perturbed, candidates;
+  for (Index j = 0; j < units.cols(); ++j) {
+    if (units.is_zero(j)) continue;
+    candidates.push_back(j);
+    if (graph.nearest[j] >= 0 && std::abs(graph.nearest_correlation[j]) >= c0 - kLevelSlack) {
+      perturbed.push_back(j);
+    }
+  }
+  Level level = empty_level(units, perturbed);
+
+  if (c0 >= graph.complete_above) {
+    parallel_blocks(std::ssize(perturbed), 64, [&](Index first, Index count) {
+      Vector sum(units.rows());
+      for (Index at = first; at < first + count; ++at) {
+        const Index j = perturbed[at];
+        sum = units.values().col(j).cast<double>();
+        Index size = 1;
+        for (const Link& link : graph.links_of(j)) {
+          if (!reaches(judged, j, link.column, link.correlation, c0)) continue;
+          const double sign = sign_of(judged, j, link.column, link.correlation);
+          sum += sign * units.values().col(link.column).cast<double>();
+          size += sign != 0;
+        }
+        fit_law(at, sum, size, level);
+      }
+    });
+    return level;
+  }
+
+  // The groups are too large for the graph to hold, so the correlations are computed again.
+  const auto level_f = static_cast<float>(c0),
+             slack = static_cast<float>(2 * float_error(units.rows()));
+  const auto sign = [&](Index own, IndexSpan others, float* r) {
+    const Index count = std::ssize(others);
+    const bool doubtful = c0 <= 2 * slack ||
+                          (Eigen::ArrayXf::Map(r, count).abs() - level_f).abs().minCoeff() <= slack;
+    if (doubtful) {
+      for (Index i = 0; i < count; ++i) {
+        const bool member = reaches(judged, own, others[i], r[i], c0);
+        r[i] = member ? static_cast<float>(sign_of(judged, own, others[i], r[i])) : 0;
+      }
+      return;
+    }
+#pragma omp simd
+    for (Index i = 0; i < count; ++i)
+      r[i] = std::abs(r[i]) > level_f ? std::copysign(1.f, r[i]) : 0.f;
+  };
+  parallel_blocks(std::ssize(perturbed), kTile, [&](Index first, Index count) {
+    fit_dense_block(units, judged, index_range(first, count), candidates, sign, level);
+  });
+  return level;
+}
+
+Level listed_level(const UnitColumns& units, const std::vector<Indices>& groups,
+                   IndexSpan group_of) {
+  std::vector<Indices> members(groups.size()), positions(groups.size());
+  for (Index g = 0; g < std::ssize(groups); ++g) {
+    std::copy_if(groups[g].begin(), groups[g].end(), std::back_inserter(members[g]),
+                 [&](Index j) { return !units.is_zero(j); });
+  }
+  Indices perturbed;
+  for (Index j = 0; j < units.cols(); ++j) {
+    if (units.is_zero(j) || members[group_of[j]].size() < 2) continue;
+    positions[group_of[j]].push_back(std::ssize(perturbed));
+    perturbed.push_back(j);
+  }
+  Level level = empty_level(units, std::move(perturbed));
+  std::vector<std::pair<Index, Index>> tasks;
+  for (Index g = 0; g < std::ssize(groups); ++g) {
+    for (Index first = 0; first < std::ssize(positions[g]); first += kTile)
+      tasks.emplace_back(g, first);
+  }
+  const auto sign = [&](Index own, IndexSpan others, float* r) {
+    for (Index i = 0; i < std::ssize(others); ++i) {
+      r[i] = static_cast<float>(sign_of(units, own, others[i], r[i]));
+    }
+  };
+  parallel_for(std::ssize(tasks), [&](Index task, int) {
+    const auto [g, first] = tasks[task];
+    const Index count = std::min(kTile, std::ssize(positions[g]) - first);
+    fit_dense_block(units, units, IndexSpan(positions[g]).subspan(first, count), members[g], sign,
+                    level);
+  });
+  return level;
+}
+
+}  // namespace corrsel

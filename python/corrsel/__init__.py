@@ -1,0 +1,57 @@
+"""Feature selection for few samples and many correlated features."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+# Loaded at once, so that threadpoolctl finds OpenMP before the first fit.
+from ._native import SIMD as simd
+
+if TYPE_CHECKING:
+    from . import metrics, plots, simulate
+    from ._cox import CoxElasticNet
+    from ._linear_models import ElasticNet, Lasso, LogisticElasticNet, PoissonElasticNet, Ridge
+    from ._path import Path, enet_path
+    from ._selectboost import SelectBoost
+
+__version__ = "0.1.0"
+
+# Names load on first use, because importing scikit-learn takes about a second.
+_HOMES = {
+    "CoxElasticNet": "_cox",
+    "ElasticNet": "_linear_models",
+    "Lasso": "_linear_models",
+    "LogisticElasticNet": "_linear_models",
+    "Path": "_path",
+    "PoissonElasticNet": "_linear_models",
+    "Ridge": "_linear_models",
+    "SelectBoost": "_selectboost",
+    "enet_path": "_path",
+}
+
+__all__ = [
+    "CoxElasticNet",
+    "ElasticNet",
+    "Lasso",
+    "LogisticElasticNet",
+    "Path",
+    "PoissonElasticNet",
+    "Ridge",
+    "SelectBoost",
+    "enet_path",
+    "metrics",
+    "plots",
+    "simd",
+    "simulate",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    if name in __all__:
+        return import_module(f".{name}", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

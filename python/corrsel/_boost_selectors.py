@@ -1,0 +1,194 @@
+"""The two ways in which SelectBoost runs a selector: in the C++ loop, or through joblib."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import NDArray
+from sklearn.utils.parallel import Parallel, delayed
+
+from ._features import Features
+from ._grouping import Correlations
+from ._model_setup import ModelOptions, set_up_model
+from ._native import core
+from ._outcome import Outcome
+from ._outside import OutsideSelector
+from ._path import path_from
+from ._penalised import standardised_effects
+from ._types import Floats, Ints, Mask
+
+# When a copy of the data for each thread would take more bytes, the threads share one resample.
+MEMORY_BUDGET = 5e8
+
+Report = Callable[[int], object]
+
+
+class CoreRunner:
+    """Runs a corrsel model."""
+
+    def __init__(
+        self,
+        options: ModelOptions,
+        features: Features,
+        outcome: Outcome,
+        kept: Mask,
+        n_threads: int,
+    ) -> None:
+        self._features, self._outcome, self._n_threads = features, outcome, n_threads
+        self._setup = set_up_model(options, features, outcome, kept)
+        self.n_missed = 0
+
+    def first_fit(self, correlations: Correlations) -> tuple[Mask, Floats]:
+        """The selection and the effects, by column."""
+        fit = core.fit_model(self._features.matrix(), self._setup.model, self._n_threads)
+        self.n_missed += fit["n_missed"]
+        path = path_from(fit, self._setup, self._features, self._outcome)
+        effects = standardised_effects(path.coef_at(path.alphas[fit["chosen"]])[0], path.scales)
+        return effects != 0, effects
+
+    def count(
+        self,
+        correlations: Correlations,
+        level: core.Level,
+        seed: int,
+        number: int,
+        n_resamples: int,
+        report: Report,
+    ) -> Ints:
+        """By feature, how many resamples of one level select it."""
+        counts, n_missed = core.tally_level(
+            correlations.units,
+            level,
+            self._setup.model,
+            self._features.encoding.feature_of,
+            seed,
+            number,
+            n_resamples,
+            MEMORY_BUDGET,
+            self._n_threads,
+            report,
+        )
+        self.n_missed += n_missed
+        return counts
+
+
+@dataclass(frozen=True)
+class _LevelArrays:
+    """A level as plain arrays, which can be sent to other processes."""
+
+    columns: Ints
+    directions: NDArray[np.float32]
+    concentrations: Floats
+    basis: NDArray[np.float32]
+    means: Floats
+    lengths: Floats
+    seed: int
+    number: int
+
+    def resample(self, X: NDArray[Any], resample: int) -> NDArray[Any]:
+        drawn = core.draw_columns(
+            self.columns,
+            self.directions,
+            self.concentrations,
+            self.basis,
+            self.seed,
+            self.number,
+            resample,
+        )
+        X = np.array(X, order="F")
+        X[:, self.columns] = self.means + self.lengths * drawn
+        return X
+
+
+class JoblibRunner:
+    """Runs any other selector. It cannot be told to leave covariates unpenalised, so it sees the
+    other columns, and a Gaussian y, with the covariates regressed out."""
+
+    n_missed = 0
+
+    def __init__(
+        self,
+        selector: Any,
+        features: Features,
+        y: Any,
+        outcome: Outcome,
+        kept: Mask,
+        n_jobs: int | None,
+        seed: int,
+    ) -> None:
+        self._selector = OutsideSelector(selector, outcome.subjects)
+        self._X, self._encoding = features.values, features.encoding
+        self._y, self._outcome = np.asarray(y), outcome
+        if self._y.ndim == 2 and self._y.shape[1] == 1:
+            self._y = self._y[:, 0]
+        self._kept, self._n_jobs, self._seed = kept[features.encoding.feature_of], n_jobs, seed
+
+    def first_fit(self, correlations: Correlations) -> tuple[Mask, Floats]:
+        """The selection and the effects, by column."""
+        basis = correlations.basis
+        if basis.size:
+            explained = basis @ (correlations.units.loadings * ~self._kept)
+            self._X = (self._X - explained).astype(self._X.dtype)
+            if self._outcome.family == "gaussian":
+                self._y = self._outcome.values - basis @ (basis.T @ self._outcome.values)
+        mask, coef = self._selector.select(self._X.copy(), self._y, (self._seed, 0, 0))
+        if coef is None:
+            return mask, np.zeros(len(mask))
+        return mask, standardised_effects(coef, correlations.units.lengths) * mask
+
+    def count(
+        self,
+        correlations: Correlations,
+        level: core.Level,
+        seed: int,
+        number: int,
+        n_resamples: int,
+        report: Report,
+    ) -> Ints:
+        """By feature, how many resamples of one level select it."""
+        columns, units = level.columns, correlations.units
+        arrays = _LevelArrays(
+            columns,
+            level.directions,
+            level.concentrations,
+            correlations.basis.astype(np.float32),
+            units.means[columns],
+            units.lengths[columns],
+            seed,
+            number,
+        )
+        n_chunks = min(n_resamples, 4 * effective_n_jobs(self._n_jobs))
+        tasks = (
+            delayed(_select_each)(self._selector, self._X, self._y, arrays, chunk)
+            for chunk in np.array_split(np.arange(n_resamples), n_chunks)
+        )
+        counts, done = np.zeros(self._encoding.n_features, dtype=np.intp), 0
+        for masks in _streaming_parallel(self._n_jobs)(tasks):
+            counts += self._encoding.by_feature(masks).sum(axis=0)
+            report(done := done + len(masks))
+        return counts
+
+
+def _select_each(
+    selector: OutsideSelector,
+    X: NDArray[Any],
+    y: NDArray[Any],
+    level: _LevelArrays,
+    resamples: Ints,
+) -> Mask:
+    return np.array(
+        [
+            selector.select(level.resample(X, k), y, (level.seed, level.number, k))[0]
+            for k in resamples.tolist()
+        ]
+    )
+
+
+def _streaming_parallel(n_jobs: int | None) -> Parallel:
+    try:
+        return Parallel(n_jobs=n_jobs, return_as="generator")
+    except ValueError:
+        # joblib's multiprocessing backend only returns lists.
+        return Parallel(n_jobs=n_jobs)

@@ -1,0 +1,32 @@
+"""From SelectBoost's frequencies, which are levels x features, to confidence and a selection."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._types import Floats, Mask
+
+AUTO_LEVELS = 3
+# The frequency that the automatic rule asks of a feature once its own column is being replaced.
+_REPLACED_FREQUENCY = 0.6
+
+
+def monotone(frequencies: Floats) -> Floats:
+    """The first row plus the running sum of the falls from level to level, floored at 0."""
+    falls = np.minimum(np.diff(frequencies, axis=0, prepend=frequencies[:1]), 0)
+    # Rounded, so that 1 - 0.03 - 0.02 reaches a threshold of 0.95.
+    return np.maximum(frequencies[0] + falls.cumsum(axis=0), 0).round(12)
+
+
+def confidence(c0: Floats, monotone_frequencies: Floats, threshold: float) -> Floats:
+    """1 less the last positive level of each feature's run at the threshold."""
+    run = (monotone_frequencies[c0 > 0] >= threshold).sum(axis=0)
+    return 1 - c0[np.maximum(run - 1, 0)]
+
+
+def auto_support(frequencies: Floats, group_sizes: NDArray[Any], threshold: float) -> Mask:
+    """The first fit's features that hold up over the first levels."""
+    early = slice(1, AUTO_LEVELS + 1)
+    needed = np.where(group_sizes[early] > 1, min(_REPLACED_FREQUENCY, threshold), threshold)
+    return (frequencies[0] == 1) & (frequencies[early] >= needed).all(axis=0)

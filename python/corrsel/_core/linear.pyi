@@ -1,0 +1,68 @@
+from collections.abc import Sequence
+from typing import TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._types import Floats, Ints
+from .core import Matrix
+
+class Response:
+    def __init__(
+        self,
+        family: str,
+        y: Floats,
+        weights: Floats,
+        width: int,
+        events: Floats,
+        strata: Floats,
+        efron: bool,
+        weights_count_events: bool,
+    ) -> None: ...
+
+class PathOptions:
+    alphas: Sequence[float]
+    n_alphas: int
+    alpha_min_ratio: float
+    tol: float
+    max_iterations: int
+    keep_waypoints: bool
+    polished_alpha: float
+
+class ScalingOptions:
+    intercept: bool
+    standardize: bool
+
+class Model:
+    l1_ratio: float
+    scaling: ScalingOptions
+    path: PathOptions
+    adaptive: bool
+    blends: Sequence[float]
+    def __init__(self, response: Response, penalty_weights: Floats, rule: str, /) -> None: ...
+    def add_fold(self, train: Ints, test: Ints, /) -> None: ...
+
+class PathArrays(TypedDict):
+    alphas: Floats
+    deviance: Floats
+    df: Floats
+    converged: NDArray[np.bool_]
+    intercepts: Floats
+    values: Floats
+    columns: Ints
+    starts: Ints
+
+class ModelFit(TypedDict):
+    path: PathArrays
+    chosen: int
+    blend: float
+    criterion: Floats
+    cv_mean: Floats
+    cv_standard_error: Floats
+    cv_folds: list[Floats]
+    penalty_weights: Floats
+    standard_deviation: Floats
+    n_missed: int
+    n_iterations: int
+
+def fit_model(X: Matrix, model: Model, n_threads: int) -> ModelFit: ...

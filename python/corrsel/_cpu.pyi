@@ -1,0 +1,1 @@
+runs_v3: bool

@@ -1,0 +1,182 @@
+"""Penalised estimators for numbers, counts and classes."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags
+
+from ._features import Features
+from ._outcome import CLASSES, Outcome
+from ._path import expected_response
+from ._penalised import PenalisedModel, PenalisedSelector
+from ._penalised_docs import documented
+from ._types import Floats
+
+
+class _Regressor(RegressorMixin, PenalisedModel):
+    _family = "gaussian"
+
+    def predict(self, X: ArrayLike, alpha: float | None = None) -> Floats:
+        """The expected response, at `alpha_` or at another alpha on `path_`."""
+        return expected_response(self._family, self._linear_predictor(X, alpha))
+
+
+@documented
+class Lasso(PenalisedSelector, _Regressor):
+    """Least squares with an l1 penalty."""
+
+    def __init__(
+        self,
+        alpha: float | str = "cv",
+        *,
+        keep: Any = None,
+        penalty_weights: Any = None,
+        adaptive: bool = False,
+        relaxed: bool | float = False,
+        standardize: bool = True,
+        fit_intercept: bool = True,
+        alphas: int | ArrayLike = 100,
+        alpha_min_ratio: float | None = None,
+        cv: Any = 10,
+        tol: float = 1e-3,
+        max_iter: int = 10_000,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+
+@documented
+class ElasticNet(PenalisedSelector, _Regressor):
+    """Least squares with l1 and l2 penalties."""
+
+    def __init__(
+        self,
+        alpha: float | str = "cv",
+        *,
+        l1_ratio: float = 0.5,
+        keep: Any = None,
+        penalty_weights: Any = None,
+        adaptive: bool = False,
+        relaxed: bool | float = False,
+        standardize: bool = True,
+        fit_intercept: bool = True,
+        alphas: int | ArrayLike = 100,
+        alpha_min_ratio: float | None = None,
+        cv: Any = 10,
+        tol: float = 1e-3,
+        max_iter: int = 10_000,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+
+@documented
+class Ridge(_Regressor):
+    """Least squares with an l2 penalty. It keeps every feature, so it is not a selector."""
+
+    _fixed_options: ClassVar = {"l1_ratio": 0.0}
+
+    def __init__(
+        self,
+        alpha: float | str = "cv",
+        *,
+        keep: Any = None,
+        penalty_weights: Any = None,
+        standardize: bool = True,
+        fit_intercept: bool = True,
+        alphas: int | ArrayLike = 100,
+        alpha_min_ratio: float | None = None,
+        cv: Any = 10,
+        tol: float = 1e-3,
+        max_iter: int = 10_000,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+
+@documented
+class PoissonElasticNet(PenalisedSelector, _Regressor):
+    """Log-linear regression of counts with l1 and l2 penalties."""
+
+    _family = "poisson"
+
+    def __init__(
+        self,
+        alpha: float | str = "cv",
+        *,
+        l1_ratio: float = 1.0,
+        keep: Any = None,
+        penalty_weights: Any = None,
+        adaptive: bool = False,
+        relaxed: bool | float = False,
+        standardize: bool = True,
+        fit_intercept: bool = True,
+        alphas: int | ArrayLike = 100,
+        alpha_min_ratio: float | None = None,
+        cv: Any = 10,
+        tol: float = 1e-3,
+        max_iter: int = 10_000,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = True
+        return tags
+
+
+@documented
+class LogisticElasticNet(ClassifierMixin, PenalisedSelector):
+    """Logistic regression of two or more classes with l1 and l2 penalties.
+
+    As in scikit-learn, `coef_` has one row for two classes, and otherwise one for each of
+    `classes_`. A feature is selected if any class uses it.
+    """
+
+    _family = CLASSES
+
+    def __init__(
+        self,
+        alpha: float | str = "cv",
+        *,
+        l1_ratio: float = 1.0,
+        keep: Any = None,
+        penalty_weights: Any = None,
+        adaptive: bool = False,
+        relaxed: bool | float = False,
+        standardize: bool = True,
+        fit_intercept: bool = True,
+        alphas: int | ArrayLike = 100,
+        alpha_min_ratio: float | None = None,
+        cv: Any = 10,
+        tol: float = 1e-3,
+        max_iter: int = 10_000,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+    def _finish_fit(self, features: Features, outcome: Outcome) -> None:
+        self.classes_ = np.asarray(outcome.classes)
+        self.coef_, self.intercept_ = np.atleast_2d(self.coef_), np.atleast_1d(self.intercept_)
+
+    def decision_function(self, X: ArrayLike, alpha: float | None = None) -> Floats:
+        """The log odds of `classes_[1]`, or with more classes a score for each."""
+        return self._linear_predictor(X, alpha)
+
+    def predict_proba(self, X: ArrayLike, alpha: float | None = None) -> Floats:
+        """The probability of each of `classes_`, at `alpha_` or at another alpha on `path_`."""
+        eta = self._linear_predictor(X, alpha)
+        return expected_response(self.path_.family, np.c_[-eta, eta] if eta.ndim == 1 else eta)
+
+    def predict(self, X: ArrayLike, alpha: float | None = None) -> NDArray[Any]:
+        """The most probable class."""
+        eta = self._linear_predictor(X, alpha)
+        return self.classes_[(eta > 0).astype(np.intp) if eta.ndim == 1 else eta.argmax(axis=1)]

@@ -1,0 +1,272 @@
+"""Validates y and the other inputs that have one value per row."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import column_or_1d
+
+from ._features import Features, as_frame
+from ._options import check_choice, first_few
+from ._types import Floats, Ints
+
+FAMILIES = ("gaussian", "binomial", "multinomial", "poisson", "cox")
+# What a classifier asks for: binomial or multinomial, as y has it.
+CLASSES = "classes"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A checked response. `values` holds numbers, class codes from 0, or survival times."""
+
+    family: str
+    values: Floats
+    weights: Floats
+    classes: NDArray[Any] | None = None
+    events: Floats = field(default_factory=lambda: np.empty(0))
+    strata: Floats = field(default_factory=lambda: np.empty(0))
+    stratum_labels: NDArray[Any] | None = None
+    subjects: Ints | None = None
+
+    @property
+    def width(self) -> int:
+        """Linear predictors per row."""
+        return len(self.classes) if self.classes is not None and self.family == "multinomial" else 1
+
+    @property
+    def has_repeats(self) -> bool:
+        """Whether some subject has several rows."""
+        return self.subjects is not None and self.subjects.max() + 1 < len(self.subjects)
+
+    @property
+    def weights_count_events(self) -> bool:
+        """Whether Efron's method takes a weight of 3 as three tied events, which is more work."""
+        weights = self.weights
+        return bool((weights == np.round(weights)).all() and weights.mean() <= 100)
+
+
+def read_outcome(
+    y: Any,
+    features: Features,
+    family: str,
+    *,
+    sample_weight: Any = None,
+    groups: Any = None,
+    strata: Any = None,
+) -> Outcome:
+    """Check y for a family, or for "auto" or CLASSES, with what goes with its rows."""
+    if family != CLASSES:
+        check_choice("family", family, ("auto", *FAMILIES))
+    if y is None:
+        raise ValueError("This method requires y to be passed, but the target y is None.")
+    if features.n_rows < 2:
+        raise ValueError("X has 1 sample; a fit needs at least 2.")
+    weights = read_weights(sample_weight, features)
+    if family == "cox" or (family == "auto" and _is_survival(y)):
+        outcome = _survival_outcome(y, features, weights, strata)
+    elif strata is not None:
+        raise ValueError("strata apply only to a survival y, with columns (time, event).")
+    else:
+        values = _per_row("y", y, features)
+        if family == "auto":
+            family = _guess_family(y, values)
+        if family in ("gaussian", "poisson"):
+            outcome = _numeric_outcome(values, features, weights, family)
+        else:
+            outcome = _class_outcome(values, weights, family)
+    if groups is None:
+        return outcome
+    return replace(outcome, subjects=pd.factorize(_per_row("groups", groups, features))[0])
+
+
+def read_weights(sample_weight: Any, features: Features) -> Floats:
+    """Whole weights count as repeated rows. Others are relative, and are scaled to average 1."""
+    if sample_weight is None:
+        return np.ones(features.n_rows)
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(features.n_rows, sample_weight)
+    if np.asarray(sample_weight).ndim != 1:
+        raise ValueError("sample_weight must be one-dimensional, with one number per row.")
+    weights = _numbers(
+        "sample_weight", _per_row("sample_weight", sample_weight, features), features
+    )
+    _refuse_rows(weights < 0, "sample_weight is negative", features)
+    if not weights.any():
+        raise ValueError("sample_weight is all zero; at least two rows need a positive weight.")
+    if (weights == np.round(weights)).all():
+        return weights
+    return weights * (np.count_nonzero(weights) / weights.sum())
+
+
+def read_survival(y: Any, features: Features) -> tuple[Floats, Floats]:
+    """Times and 0/1 events, from two columns or from scikit-survival's records."""
+    _check_alignment("y", y, features)
+    frame = as_frame(y)
+    if frame is None:
+        array = np.asarray(y)
+        frame = pd.DataFrame(array if array.ndim <= 2 else array.reshape(len(array), -1))
+    if frame.shape[1] != 2:
+        hint = " Entry times are not supported." if frame.shape[1] == 3 else ""
+        raise ValueError(
+            f"A survival y needs two columns, (time, event); found {frame.shape[1]}: "
+            f"{first_few(frame.columns)}.{hint}"
+        )
+    first, second = (_per_row("y", frame.iloc[:, k].to_numpy(), features) for k in (0, 1))
+    if first.dtype == bool or str(frame.columns[0]).lower() in ("event", "status"):
+        first, second = second, first
+    times, events = _numbers("y's time", first, features), _numbers("y's event", second, features)
+    if not np.isin(events, (0, 1)).all():
+        raise ValueError(
+            "A survival y has columns (time, event), with 1 or True for an event and 0 for a "
+            f"censored row. The event column holds {first_few(np.unique(events))}; recode it."
+        )
+    _refuse_rows(times < 0, "y's time is negative", features)
+    return times, events
+
+
+def read_strata(strata: Any, features: Features) -> NDArray[Any]:
+    return _per_row("strata", strata, features)
+
+
+def _is_survival(y: Any) -> bool:
+    array = np.asarray(y)
+    return array.dtype.names is not None or (array.ndim == 2 and array.shape[1] > 1)
+
+
+def _check_alignment(name: str, values: Any, features: Features) -> None:
+    index = features.index
+    if index is None or not isinstance(values, pd.Series | pd.DataFrame):
+        return
+    if len(values) != len(index) or values.index.equals(index):
+        return
+    # A plain 0, 1, 2... beside other labels says nothing; labels in common but out of place do.
+    plain = pd.RangeIndex(len(index))
+    one_is_plain = index.equals(plain) or values.index.equals(plain)
+    shared = values.index.isin(index)
+    if shared.all() or (shared.any() and not one_is_plain):
+        raise ValueError(
+            f"{name} has X's row labels in another order (X: {first_few(index, 3)}; {name}: "
+            f"{first_few(values.index, 3)}). Align it with {name}.loc[X.index], or pass "
+            f"{name}.to_numpy() to pair the rows by position."
+        )
+
+
+def _per_row(name: str, values: Any, features: Features) -> NDArray[Any]:
+    if sparse.issparse(values):
+        raise TypeError(f"{name} must be dense, not sparse.")
+    _check_alignment(name, values, features)
+    array = np.asarray(values)
+    if array.dtype.kind in "US" and isinstance(values, list | tuple):
+        # NumPy would turn a missing label into the text "nan".
+        _refuse_rows(pd.isna(np.array(values, dtype=object)), f"{name} contains NaN", features)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = column_or_1d(array, warn=name == "y")
+    if array.ndim != 1:
+        raise ValueError(
+            f"{name} should be a 1d array, one value per row; got shape {array.shape}."
+        )
+    if len(array) != features.n_rows:
+        raise ValueError(
+            f"X and {name} have inconsistent lengths: {features.n_rows} and {len(array)}."
+        )
+    if array.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported, but {name} is complex.")
+    _refuse_rows(pd.isna(array), f"{name} contains NaN", features)
+    if array.dtype == object:
+        inferred = pd.Series(array, dtype=object).infer_objects().to_numpy()
+        array = inferred if inferred.dtype.kind in "fiub" else array
+    if array.dtype.kind == "f":
+        _refuse_rows(np.isinf(array), f"{name} contains infinity", features)
+    return array
+
+
+def _refuse_rows(bad: NDArray[Any], problem: str, features: Features) -> None:
+    if bad.any():
+        rows = np.flatnonzero(bad)
+        by_label = features.index is not None and len(bad) == features.n_rows
+        labels = features.index[rows] if by_label and features.index is not None else rows
+        raise ValueError(f"{problem} in rows {first_few(labels)}. Drop or correct those rows.")
+
+
+def _numbers(name: str, values: NDArray[Any], features: Features) -> Floats:
+    if values.dtype.kind in "fiub":
+        return values.astype(np.float64)
+    if values.dtype.kind in "mM":
+        raise TypeError(f"{name} holds dates or durations; convert it to numbers, such as days.")
+    numbers = np.asarray(pd.to_numeric(values.astype(object), errors="coerce"), dtype=np.float64)
+    bad = ~np.isfinite(numbers)
+    _refuse_rows(bad, f"{name} must be numeric, but holds {first_few(values[bad], 3)}", features)
+    return numbers
+
+
+def _guess_family(y: Any, values: NDArray[Any]) -> str:
+    if values.dtype.kind not in "fiu" or isinstance(getattr(y, "dtype", None), pd.CategoricalDtype):
+        return CLASSES
+    distinct = np.unique(values)
+    if len(distinct) == 2:
+        return "binomial"
+    if 3 <= len(distinct) <= 10 and (distinct == np.round(distinct)).all():
+        warnings.warn(
+            f"y holds {len(distinct)} different whole numbers, which are taken as quantities. "
+            "Pass family='multinomial' if they are classes, or family='gaussian' or 'poisson'.",
+            UserWarning,
+            stacklevel=4,
+        )
+    return "gaussian"
+
+
+def _numeric_outcome(
+    values: NDArray[Any], features: Features, weights: Floats, family: str
+) -> Outcome:
+    numbers = _numbers("y", values, features)
+    if family == "poisson":
+        _refuse_rows(numbers < 0, "y must hold counts, but is negative", features)
+    used = numbers[weights > 0]
+    if used.min() == used.max():
+        raise ValueError(f"y is constant (always {used[0]:g}), so no feature can explain it.")
+    if not 1e-100 < used.max() - used.min() < 1e100:
+        raise ValueError(
+            f"y spans {used.max() - used.min():g}, which cannot be squared; rescale it."
+        )
+    return Outcome(family, numbers, weights)
+
+
+def _class_outcome(values: NDArray[Any], weights: Floats, family: str) -> Outcome:
+    try:
+        classes, counts = np.unique(values[weights > 0], return_counts=True)
+    except TypeError as error:
+        raise TypeError(f"y mixes kinds of labels: {first_few(pd.unique(values))}.") from error
+    if len(classes) == 1:
+        raise ValueError(f"y has only one class, {first_few(classes)}; at least two are needed.")
+    fractional = values.dtype.kind == "f" and (classes != np.round(classes)).any()
+    if len(classes) > 2 and (fractional or (len(classes) > 20 and 2 * len(classes) > counts.sum())):
+        raise ValueError(
+            f"Unknown label type: y has {len(classes)} different values in {counts.sum()} rows "
+            f"({first_few(classes, 3)}), so it looks continuous. Pass it as numbers to a "
+            "regression model."
+        )
+    if family == "binomial" and len(classes) > 2:
+        raise ValueError(
+            f"family='binomial' needs two classes, but y has {first_few(classes)}; "
+            "use family='multinomial'."
+        )
+    if family == CLASSES:
+        family = "binomial" if len(classes) == 2 else "multinomial"
+    codes = np.maximum(pd.Index(classes).get_indexer(values), 0)
+    return Outcome(family, codes.astype(np.float64), weights, classes)
+
+
+def _survival_outcome(y: Any, features: Features, weights: Floats, strata: Any) -> Outcome:
+    times, events = read_survival(y, features)
+    if not events[weights > 0].any():
+        raise ValueError("y has no event: every row is censored, so there is nothing to fit.")
+    codes, labels = np.zeros(len(times)), None
+    if strata is not None:
+        codes, labels = pd.factorize(read_strata(strata, features))
+    return Outcome("cox", times, weights, None, events, codes.astype(np.float64), labels)

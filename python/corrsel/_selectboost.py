@@ -1,0 +1,297 @@
+"""SelectBoost: how far each feature's selection survives swapping columns for their correlates."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from . import plots
+from ._base import Estimator, Selector
+from ._boost_selectors import CoreRunner, JoblibRunner
+from ._confidence import AUTO_LEVELS, auto_support, confidence, monotone
+from ._features import Features
+from ._grouping import MAX_LEVELS, Correlations
+from ._model_setup import ModelOptions, warn_if_missed
+from ._options import check_choice, check_count, check_flag, check_number, draw_seed, thread_count
+from ._outcome import CLASSES, FAMILIES, Outcome, read_outcome
+from ._penalised import PenalisedModel, PenalisedSelector
+from ._progress import progress_bar
+from ._types import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_RESAMPLES = 1_000_000
+# The fitted tables have one entry per level and feature.
+MAX_TABLE_ENTRIES = 50_000_000
+
+
+class SelectBoost(Selector, Estimator):
+    """Give each feature a confidence index that accounts for its correlates.
+
+    At each of a falling series of levels c0, every column whose correlation with another reaches c0
+    is replaced by a random draw around its group, and the selector is run again, many times. A
+    feature that stays selected deep into the series does not owe its place to a correlate.
+
+    Parameters
+    ----------
+    selector : estimator or callable, optional
+        A corrsel penalised model, which runs inside the C++ loop. Or any scikit-learn selector,
+        estimator with `coef_`, or function (X, y) -> mask, which runs through joblib. None is the
+        AICc lasso of y's family or, with `groups`, the lasso by grouped cross-validation.
+    c0 : {"neighbors", "quantile", "linear", "zoom", "all"} or list, default="neighbors"
+        The levels: quantiles of each feature's largest |r|, quantiles of all |r|, equal steps,
+        quantiles of the top tenth of all |r|, every distinct |r|, or the levels themselves.
+    n_levels : int, default=10
+        Levels below 1, for the first four grids.
+    n_resamples : int, default=100
+        Resamples at each level.
+    grouping : {"threshold", "communities"} or callable, default="threshold"
+        A feature's group is every column that reaches c0 with it, or its Infomap community in that
+        graph. A callable (correlations, c0) returns one mask or list of positions per column.
+    correlation : {"pearson", "spearman"} or callable, default="pearson"
+        A callable gets centred columns of unit length, and returns their correlation matrix.
+    threshold : float, default=0.995
+        The frequency that counts as still selected.
+    min_confidence : float or "auto", default="auto"
+        A number selects the first fit's features of at least that confidence. "auto" selects those
+        that hold up over the first three levels.
+    early_stop : bool, default=False
+        Skip the levels that can change neither a confidence nor the selection.
+    family : {"auto", "gaussian", "binomial", "multinomial", "poisson", "cox"}, default="auto"
+    keep : names, positions or mask, optional
+        Covariates that stay in every model, unpenalised and unperturbed.
+    random_state : int, generator or None
+    n_jobs : int, optional
+        Threads; None takes what OpenMP allows. For a selector run through joblib, its workers.
+    progress : bool or "auto", default="auto"
+        "auto" shows a bar in a terminal or notebook, after a second.
+
+    Attributes
+    ----------
+    c0_ : ndarray of shape (n_levels + 1,)
+        The levels, falling from 1.
+    frequencies_ : ndarray of shape (len(c0_), n_features)
+        The share of resamples that selected each feature. The first row is the fit on X as given.
+    monotone_frequencies_ : ndarray of the same shape
+        The first row less all falls so far.
+    group_sizes_, concentrations_ : ndarray of the same shape
+        The size of each feature's group, and its law's concentration: infinite if it is alone.
+    confidence_ : ndarray of shape (n_features,)
+        1 less the last level down to which the monotone frequency reaches `threshold`. It is an
+        index, not a probability.
+    scores_ : ndarray of shape (n_features,)
+        The mean frequency over all levels.
+    family_ : str
+    """
+
+    def __init__(
+        self,
+        selector: Any = None,
+        *,
+        c0: str | ArrayLike = "neighbors",
+        n_levels: int = 10,
+        n_resamples: int = 100,
+        grouping: Any = "threshold",
+        correlation: Any = "pearson",
+        threshold: float = 0.995,
+        min_confidence: float | str = "auto",
+        early_stop: bool = False,
+        family: str = "auto",
+        keep: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        progress: bool | str = "auto",
+    ) -> None:
+        self.selector = selector
+        self.c0 = c0
+        self.n_levels = n_levels
+        self.n_resamples = n_resamples
+        self.grouping = grouping
+        self.correlation = correlation
+        self.threshold = threshold
+        self.min_confidence = min_confidence
+        self.early_stop = early_stop
+        self.family = family
+        self.keep = keep
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        strata: ArrayLike | None = None,
+    ) -> Self:
+        """Run every level. `groups` gives each row's subject, and `strata` its Cox stratum."""
+        self._check_options()
+        features = self._start_fit(X, self.keep).densified("SelectBoost")
+        encoding = self._encoding
+        if isinstance(self.selector, PenalisedModel):
+            self._kept |= encoding.find(self.selector.keep)
+        outcome = read_outcome(y, features, self._wanted_family(), groups=groups, strata=strata)
+        self.family_ = outcome.family
+        seed, n_threads = draw_seed(self.random_state), thread_count(self.n_jobs)
+        runner = self._runner(features, y, outcome, n_threads, seed)
+        correlations = Correlations(
+            features,
+            self._kept[encoding.feature_of],
+            self.correlation,
+            self.grouping,
+            n_threads,
+            seed,
+        )
+        first = self._first_fit(runner, correlations)
+        self._descend(runner, correlations, first, seed)
+        warn_if_missed(runner.n_missed)
+
+        self.monotone_frequencies_ = monotone(self.frequencies_)
+        self.confidence_ = (
+            confidence(self.c0_, self.monotone_frequencies_, self.threshold) * ~self._kept
+        )
+        if isinstance(self.min_confidence, str):
+            self._selected = auto_support(self.frequencies_, self.group_sizes_, self.threshold)
+        else:
+            self._selected = (first == 1) & (self.confidence_ >= self.min_confidence - 1e-12)
+        self._selected &= ~self._kept
+        self.scores_ = self.frequencies_.mean(axis=0) * ~self._kept
+        return self
+
+    def _check_options(self) -> None:
+        check_count("n_levels", self.n_levels, 1, MAX_LEVELS)
+        check_count("n_resamples", self.n_resamples, 1, MAX_RESAMPLES)
+        check_number("threshold", self.threshold, 0, 1, exclude_low=True)
+        check_flag("early_stop", self.early_stop)
+        check_choice("family", self.family, ("auto", *FAMILIES))
+        if isinstance(self.min_confidence, str):
+            check_choice("min_confidence", self.min_confidence, ("auto",), "a number from 0 to 1")
+        else:
+            check_number("min_confidence", self.min_confidence, 0, 1)
+        if isinstance(self.selector, PenalisedModel) and self.selector._options().l1_ratio == 0:
+            raise ValueError(
+                "A ridge model keeps every feature, so it cannot be SelectBoost's selector. Use "
+                "Lasso, or an l1_ratio above 0."
+            )
+
+    def _wanted_family(self) -> str:
+        if not isinstance(self.selector, PenalisedModel):
+            return self.family
+        own = self.selector._family
+        if self.family == "auto":
+            return own
+        if self.family not in (("binomial", "multinomial") if own == CLASSES else (own,)):
+            raise ValueError(
+                f"family={self.family!r} does not fit the selector {type(self.selector).__name__}; "
+                "leave family at 'auto'."
+            )
+        return self.family
+
+    def _runner(
+        self, features: Features, y: Any, outcome: Outcome, n_threads: int, seed: int
+    ) -> CoreRunner | JoblibRunner:
+        if self.selector is None:
+            options = ModelOptions(alpha="cv" if outcome.has_repeats else "aicc", random_state=None)
+        elif isinstance(self.selector, PenalisedSelector):
+            options = self.selector._options()
+        elif outcome.stratum_labels is not None:
+            raise ValueError("strata need the default selector, or a CoxElasticNet.")
+        else:
+            return JoblibRunner(self.selector, features, y, outcome, self._kept, self.n_jobs, seed)
+        if options.random_state is None:
+            options = replace(options, random_state=np.random.default_rng(seed))
+        return CoreRunner(options, features, outcome, self._kept, n_threads)
+
+    def _first_fit(self, runner: CoreRunner | JoblibRunner, correlations: Correlations) -> Floats:
+        """Fit X as given, note each feature's sign, and return the first row of frequencies."""
+        encoding = self._encoding
+        mask, effects = runner.first_fit(correlations)
+        # Which of identical columns a selector takes is an accident of position, so all count.
+        for column in np.flatnonzero(mask & (correlations.units.lengths > 0)).tolist():
+            twins, signs = correlations.twins(column)
+            effects[twins] = np.where(mask[twins], effects[twins], signs * effects[column])
+            mask[twins] = True
+        self._signs = np.sign(effects[encoding.strongest(np.abs(effects))]).astype(int)
+        return (encoding.by_feature(mask) | self._kept).astype(np.float64)
+
+    def _descend(
+        self,
+        runner: CoreRunner | JoblibRunner,
+        correlations: Correlations,
+        first: Floats,
+        seed: int,
+    ) -> None:
+        encoding, n_resamples = self._encoding, self.n_resamples
+        levels = correlations.levels(self.c0, self.n_levels)
+        if len(levels) * len(first) > MAX_TABLE_ENTRIES:
+            raise ValueError(
+                f"{len(levels):,} levels of {len(first):,} features exceed the limit of "
+                f"{MAX_TABLE_ENTRIES:,} frequencies. Use fewer levels."
+            )
+        frequencies = np.tile(first, (len(levels), 1))
+        sizes = np.ones(frequencies.shape, dtype=np.int32)
+        concentrations = np.full(frequencies.shape, np.inf)
+        done = 1
+        with progress_bar(
+            self.progress, (len(levels) - 1) * n_resamples, "SelectBoost", " fits"
+        ) as bar:
+
+            def report(count: int) -> None:
+                bar.update((done - 1) * n_resamples + count - bar.n)
+
+            while done < len(levels) and not self._is_settled(frequencies[:done], sizes[:done]):
+                level = correlations.level(levels[done])
+                by_column = np.full(len(level.sizes), np.inf)
+                by_column[level.columns] = level.concentrations
+                sizes[done] = encoding.by_feature(level.sizes)
+                concentrations[done] = encoding.by_feature(by_column, np.minimum)
+                # With no column to replace, every resample would be the first fit again.
+                if len(level.columns):
+                    counts = runner.count(correlations, level, seed, done, n_resamples, report)
+                    frequencies[done] = np.maximum(counts / n_resamples, self._kept)
+                del level
+                report(n_resamples)
+                done += 1
+        self.c0_, self.frequencies_ = levels[:done], frequencies[:done]
+        self.group_sizes_, self.concentrations_ = sizes[:done], concentrations[:done]
+        nearest, correlation = correlations.nearest
+        strongest = encoding.strongest(np.abs(correlation))
+        self._nearest, self._nearest_correlation = nearest[strongest], correlation[strongest]
+
+    def _is_settled(self, frequencies: Floats, sizes: NDArray[Any]) -> bool:
+        if not self.early_stop:
+            return False
+        undecided = monotone(frequencies)[-1] >= self.threshold
+        if isinstance(self.min_confidence, str) and len(frequencies) <= AUTO_LEVELS:
+            undecided |= auto_support(frequencies, sizes, self.threshold)
+        return not (undecided & ~self._kept).any()
+
+    def _summary_columns(self) -> dict[str, NDArray[Any]]:
+        perturbed = self.group_sizes_ > 1
+        has_nearest = self._nearest >= 0
+        return {
+            "confidence": self.confidence_,
+            "sign": self._signs,
+            "first_perturbed": np.where(
+                perturbed.any(axis=0), self.c0_[perturbed.argmax(axis=0)], np.nan
+            ),
+            "nearest": np.array([*self._encoding.column_names, None], dtype=object)[self._nearest],
+            "nearest_r": np.where(has_nearest, self._nearest_correlation, np.nan),
+        }
+
+    def plot(self, ax: Axes | None = None, *, top: int = 20) -> Axes:
+        """Draw the best features' confidence as bars."""
+        check_is_fitted(self)
+        return plots.confidence(self, ax, top=top)
+
+    def plot_frequencies(
+        self, ax: Axes | None = None, *, top: int = 8, monotone: bool = False
+    ) -> Axes:
+        """Draw each feature's frequency against c0, with the best ones named."""
+        check_is_fitted(self)
+        return plots.frequencies(self, ax, top=top, monotone=monotone)

@@ -1,0 +1,6 @@
+"""Pictures of fitted models. Each takes the axes to draw on, or makes them, and returns them."""
+
+from ._linear import cv_curve, path
+from ._selectboost import confidence, frequencies, scores_by_level
+
+__all__ = ["confidence", "cv_curve", "frequencies", "path", "scores_by_level"]

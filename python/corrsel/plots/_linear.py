@@ -1,0 +1,87 @@
+"""Pictures of penalised paths."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._options import check_choice, check_count
+from ._canvas import MOST_CURVES, axes_or_new, faint_lines, name_legend, say_empty
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from .._path import Path
+    from .._penalised import PenalisedModel
+
+
+def path(
+    fitted: Path,
+    ax: Axes | None = None,
+    *,
+    against: str = "alpha",
+    n_names: int = 8,
+    chosen: float | None = None,
+) -> Axes:
+    """Coefficients per standard deviation against "alpha" or their l1 "norm".
+
+    The `n_names` largest at the `chosen` alpha, or at the path's end, are named.
+    """
+    check_choice("against", against, ("alpha", "norm"))
+    ax = axes_or_new(ax)
+    n_columns = len(fitted.scales)
+    scales = np.resize(fitted.scales, fitted.coefs.shape[1])
+    reference = fitted.coef_at(fitted.alphas[-1] if chosen is None else chosen)[0].ravel()
+    peaks = abs(fitted.coefs).max(axis=0).toarray().ravel() * scales
+    order = np.lexsort((-peaks, -np.abs(reference * scales)))
+    order = order[peaks[order] > 0][:MOST_CURVES]
+    curves = (fitted.coefs[:, order].toarray() * scales[order]).T
+    x = fitted.alphas if against == "alpha" else abs(fitted.coefs) @ scales
+    if against == "alpha":
+        _alpha_axis(ax, x)
+    else:
+        ax.set_xlabel("l1 norm of the standardised coefficients")
+    faint_lines(ax, x, curves[check_count("n_names", n_names, 0) :])
+    lines = [ax.plot(x, curve, marker="." if len(x) == 1 else "")[0] for curve in curves[:n_names]]
+    names = fitted.names[order[:n_names] % n_columns].tolist()
+    if fitted.family == "multinomial" and fitted.classes is not None:
+        classes = fitted.classes[order[:n_names] // n_columns]
+        names = [f"{name} ({label})" for name, label in zip(names, classes, strict=True)]
+    name_legend(ax, lines, names)
+    if chosen is not None:
+        ax.axvline(np.interp(chosen, fitted.alphas[::-1], x[::-1]), color="0.3", linestyle=":")
+    ax.set_ylabel("coefficient per standard deviation")
+    if not len(order):
+        say_empty(ax)
+    return ax
+
+
+def cv_curve(model: PenalisedModel, ax: Axes | None = None) -> Axes:
+    """Cross-validated deviance with error bars; the chosen alpha is marked."""
+    table = model.cv_results_
+    if table is None:
+        raise ValueError("This model was not cross-validated; fit it with alpha='cv' or 'cv_1se'.")
+    ax = axes_or_new(ax)
+    _alpha_axis(ax, table["alpha"].to_numpy())
+    ax.errorbar(
+        table["alpha"], table["mean_deviance"], table["standard_error"], fmt=".", ecolor="0.75"
+    )
+    count = table["n_selected"][table["alpha"] == model.alpha_].iloc[0]
+    label = f"alpha = {model.alpha_:.3g}, {count} non-zero"
+    ax.axvline(model.alpha_, color="0.3", linestyle=":", label=label)
+    ax.legend(frameon=False, fontsize="small")
+    loss = "mean squared error" if model.path_.family == "gaussian" else "mean deviance"
+    ax.set_ylabel(f"cross-validated {loss}")
+    return ax
+
+
+def _alpha_axis(ax: Axes, alphas: Any) -> None:
+    # A path that runs to the unpenalised fit ends at or next to 0, which has no logarithm.
+    visible = alphas[alphas > 1e-9 * alphas[0]]
+    if len(visible) == len(alphas):
+        ax.set_xscale("log")
+    elif len(visible):
+        ax.set_xscale("symlog", linthresh=visible[-1], linscale=0.3)
+    ax.set_xlabel("alpha")
+    ax.xaxis.set_inverted(True)

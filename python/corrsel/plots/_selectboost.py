@@ -1,0 +1,82 @@
+"""SelectBoost's pictures."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._options import check_choice, check_count, import_extra
+from ._canvas import MOST_CURVES, axes_or_new, faint_lines, name_legend, say_empty, shorten
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+    from .._selectboost import SelectBoost
+
+_C0_LABEL = "correlation level c0"
+
+
+def confidence(model: SelectBoost, ax: Axes | None = None, *, top: int = 20) -> Axes:
+    """Bars of the most confident features, coloured by value. Selected ones are in bold."""
+    table = model.summary()
+    table = table[(table["confidence"] > 0) | table["selected"]]
+    table = table.sort_values("confidence", ascending=False, kind="stable")
+    table = table.head(check_count("top", top, 1))
+    ax = axes_or_new(ax, height=1.4 + 0.24 * max(len(table), 5))
+    colours = import_extra("matplotlib", "plot").colormaps["viridis_r"]
+    values = table["confidence"].to_numpy()
+    largest = max(values.max(initial=0), 0.01)
+    bars = ax.barh(np.arange(len(table)), values, color=colours(0.1 + 0.8 * values / largest))
+    ax.bar_label(bars, fmt="%.2f", padding=3, fontsize="small")
+    ax.set_yticks(np.arange(len(table)), [shorten(name) for name in table.index], parse_math=False)
+    for label, selected in zip(ax.get_yticklabels(), table["selected"], strict=True):
+        label.set(
+            fontweight="bold" if selected else "normal", color="black" if selected else "0.35"
+        )
+    ax.set(xlim=(0, 1.12 * largest), ylim=(max(len(table), 1) - 0.4, -0.6))
+    ax.set_xlabel("confidence index (selected features in bold)")
+    if table.empty:
+        say_empty(ax)
+    return ax
+
+
+def frequencies(
+    model: SelectBoost, ax: Axes | None = None, *, top: int = 8, monotone: bool = False
+) -> Axes:
+    """Selection frequency against the level, with the best features named."""
+    ax = axes_or_new(ax)
+    curves = (model.monotone_frequencies_ if monotone else model.frequencies_).T
+    order = np.argsort(-model.scores_, kind="stable")
+    order = order[model.scores_[order] > 0]
+    named = order[: check_count("top", top, 0)]
+    faint_lines(ax, model.c0_, curves[order[top:MOST_CURVES]])
+    lines = [ax.plot(model.c0_, curves[j], marker=".")[0] for j in named]
+    name_legend(ax, lines, model._encoding.feature_names[named].tolist())
+    ax.set(xlabel=_C0_LABEL, ylabel=f"{'monotone' if monotone else 'selection'} frequency")
+    ax.set_ylim(-0.03, 1.03)
+    ax.xaxis.set_inverted(True)
+    if not len(order):
+        say_empty(ax)
+    return ax
+
+
+def scores_by_level(
+    table: pd.DataFrame, ax: Axes | None = None, *, scores: Any = ("precision", "recall", "f1")
+) -> Axes:
+    """Curves from `corrsel.metrics.scores_by_level`: one for each score and threshold."""
+    ax = axes_or_new(ax)
+    scores = [scores] if isinstance(scores, str) else list(scores)
+    several = table["threshold"].nunique() > 1
+    lines, names = [], []
+    for k, score in enumerate(scores):
+        check_choice("scores", score, list(table.columns.drop(["threshold", "c0"])))
+        style = ("-", "--", ":", "-.")[k % 4]
+        for threshold, rows in table.groupby("threshold"):
+            lines += ax.plot(rows["c0"], rows[score], linestyle=style, marker=".")
+            names.append(f"{score} at frequency {threshold:g}" if several else score)
+    name_legend(ax, lines, names)
+    ax.set(xlabel=_C0_LABEL, ylabel=scores[0] if len(scores) == 1 else "score")
+    ax.xaxis.set_inverted(True)
+    return ax
