@@ -1,0 +1,87 @@
+"""The estimators that must keep the common contract.
+
+To join, add a `Case` to the `CASES` of a module in this folder. test_sklearn_checks.py,
+test_hard_inputs.py and test_processes.py then run on it, as far as its options and family allow.
+"""
+
+import pkgutil
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    # Seeded, and set up to be quick.
+    estimator: Any
+    # The kind of y: "gaussian", "binomial", "multinomial", "poisson" or "cox".
+    family: str = "gaussian"
+    # Whether a column's position or sign changes the random draws, and so borderline selections.
+    random: bool = False
+    # Whether identical columns must be treated alike.
+    fair_to_twins: bool = False
+    # What scikit-learn's checks run on, if not `estimator`; False if another case covers them.
+    checked: Any = None
+    # Options that make a fit on 200 x 4,000 last for many seconds, to test Ctrl-C.
+    slow: dict | None = None
+    # Test name -> why that row does not apply.
+    exempt: dict = field(default_factory=dict)
+
+    def make(self, **options):
+        return clone(self.estimator).set_params(**options)
+
+    def takes(self, option):
+        return option in self.estimator.get_params(deep=False)
+
+    @property
+    def selects(self):
+        return hasattr(self.estimator, "get_support")
+
+    @property
+    def classifies(self):
+        return self.family in ("binomial", "multinomial")
+
+    def data(self, n=80, p=12, seed=0):
+        """Mildly correlated columns, of which 0 and 1 drive y strongly."""
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(n, p)) + 0.4 * rng.normal(size=(n, 1))
+        return X, self.response(X[:, 0] - X[:, min(1, p - 1)] * (p > 1), rng)
+
+    def response(self, signal, rng):
+        latent = signal + 0.35 * rng.normal(size=len(signal))
+        if self.classifies:
+            n_classes = 2 if self.family == "binomial" else 3
+            return latent.argsort().argsort() * n_classes // len(latent)
+        if self.family == "poisson":
+            return rng.poisson(np.exp(2 + 0.5 * signal)).astype(float)
+        if self.family == "cox":
+            return np.c_[np.exp(-latent), np.arange(len(latent)) % 4 > 0]
+        return latent
+
+
+def all_cases():
+    modules = (import_module(f"{__name__}.{m.name}") for m in pkgutil.iter_modules(__path__))
+    return [case for module in modules for case in module.CASES]
+
+
+def for_cases(applies=lambda case: True):
+    """Run a test on each listed case that it applies to."""
+
+    def decorate(test):
+        cases = [c for c in all_cases() if applies(c) and test.__name__ not in c.exempt]
+        return pytest.mark.parametrize("case", cases, ids=lambda case: case.name)(test)
+
+    return decorate
+
+
+def survival_adapter(y):
+    """A (time, event) table from the one-column y of scikit-learn's checks."""
+    if y is None or np.asarray(y).dtype.kind not in "fiuO":
+        return y
+    y = np.asarray(y, dtype=float)
+    return np.c_[np.exp(np.tanh(y)) + 0 * y, np.ones(len(y))]
