@@ -87,7 +87,7 @@ def measure_alone(setup: str, call: str) -> tuple[float, float, float]:
     return seconds, peak, before
 
 
-def run_r(packages: list[str], code: str, **arrays: np.ndarray) -> list[float] | None:
+def run_r(packages: list[str], code: str, timeout: float | None = None, **arrays: np.ndarray) -> list[float] | None:
     """The numbers that R code prints, with the arrays defined; None without R or its packages.
 
     R is `Rscript` on the path, or CORRSEL_RSCRIPT. The code may call `best_time(function)`.
@@ -113,7 +113,7 @@ def run_r(packages: list[str], code: str, **arrays: np.ndarray) -> list[float] |
             )
         script = Path(folder, "script.R")
         script.write_text("\n".join([*lines, textwrap.dedent(code)]))
-        result = subprocess.run([rscript, script], capture_output=True, text=True)
+        result = subprocess.run([rscript, script], capture_output=True, text=True, timeout=timeout)
     if result.returncode == 3:
         return None
     if result.returncode:

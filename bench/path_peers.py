@@ -1,0 +1,50 @@
+"""glmnet's time for a path or for cross-validation, and inputs for each family."""
+
+import subprocess
+
+import numpy as np
+from scipy import sparse
+
+import workloads
+from harness import run_r
+
+# Seconds after which glmnet is not waited for; some of its Cox paths take many minutes.
+PATIENCE = 10.0
+
+
+def glmnet_time(
+    X: np.ndarray | sparse.csc_array, y: np.ndarray, family: str = "gaussian", l1_ratio: float = 1.0, cv: bool = False
+) -> float | None:
+    """At glmnet's defaults, which end a path early once the fit stops improving."""
+    arrays, code = {"X": X, "y": y}, ""
+    if sparse.issparse(X):
+        arrays = {"i": X.indices, "p": X.indptr, "x": X.data, "y": y}
+        code = f"X <- Matrix::sparseMatrix(i, p = p, x = x, index1 = FALSE, dims = c{X.shape})\n"
+    if family == "cox":
+        code += "y <- survival::Surv(y[, 1], y[, 2])\n"
+    call = f"{'cv.' * cv}glmnet(X, y, family = '{family}', alpha = {l1_ratio}, lambda.min.ratio = 0.01)"
+    # A slow call runs at most twice, so a timeout means that one run took over PATIENCE.
+    try:
+        printed = run_r(["glmnet"], f"{code}cat(best_time(function() {call}))", 2.5 * PATIENCE, **arrays)
+    except subprocess.TimeoutExpired:
+        return PATIENCE
+    return printed and printed[0]
+
+
+def outcome(family: str, y: np.ndarray) -> np.ndarray:
+    """A response of any family, driven by a numeric one."""
+    rng, latent = np.random.default_rng(1), (y - y.mean()) / y.std()
+    if family in ("binomial", "multinomial"):
+        return latent.argsort().argsort() * (2 if family == "binomial" else 4) // len(y)
+    if family == "poisson":
+        return rng.poisson(np.exp(1 + 0.7 * latent))
+    if family == "cox":
+        times, ends = rng.exponential(size=len(y)) * np.exp(-latent), 3 * rng.exponential(size=len(y))
+        return np.c_[np.minimum(times, ends), times <= ends]
+    return y
+
+
+def sparse_regression(n: int, p: int, density: float) -> tuple[sparse.csc_array, np.ndarray]:
+    rng = np.random.default_rng(0)
+    X = sparse.random_array((n, p), density=density, format="csc", rng=rng, data_sampler=rng.standard_normal)
+    return X, workloads.plant(rng, X[:, :20].toarray(), 20)[0]
