@@ -82,6 +82,12 @@ foreach(variant IN LISTS CORRSEL_VARIANTS)
       -fno-math-errno -fno-trapping-math -ffp-contract=fast -fopenmp-simd
       -Wall -Wextra -Wno-ignored-attributes $<$<BOOL:${CORRSEL_WERROR}>:-Werror>)
   endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # In a unit this large GCC runs out of its inlining budget, and calls single instructions.
+    target_compile_options(${target} PRIVATE --param=inline-unit-growth=150)
+    # A false alarm in Eigen's reductions.
+    target_compile_options(${target} PRIVATE -Wno-maybe-uninitialized)
+  endif()
   if(variant STREQUAL "v3")
     target_compile_options(${target} PRIVATE $<IF:$<BOOL:${MSVC}>,/arch:AVX2,-march=x86-64-v3>)
   elseif(NOT variant STREQUAL "baseline")

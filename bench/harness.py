@@ -87,7 +87,9 @@ def measure_alone(setup: str, call: str) -> tuple[float, float, float]:
     return seconds, peak, before
 
 
-def run_r(packages: list[str], code: str, timeout: float | None = None, **arrays: np.ndarray) -> list[float] | None:
+def run_r(
+    packages: list[str], code: str, timeout: float | None = None, **arrays: np.ndarray
+) -> list[float] | None:
     """The numbers that R code prints, with the arrays defined; None without R or its packages.
 
     R is `Rscript` on the path, or CORRSEL_RSCRIPT. The code may call `best_time(function)`.

@@ -13,7 +13,11 @@ PATIENCE = 10.0
 
 
 def glmnet_time(
-    X: np.ndarray | sparse.csc_array, y: np.ndarray, family: str = "gaussian", l1_ratio: float = 1.0, cv: bool = False
+    X: np.ndarray | sparse.csc_array,
+    y: np.ndarray,
+    family: str = "gaussian",
+    l1_ratio: float = 1.0,
+    cv: bool = False,
 ) -> float | None:
     """At glmnet's defaults, which end a path early once the fit stops improving."""
     arrays, code = {"X": X, "y": y}, ""
@@ -25,7 +29,9 @@ def glmnet_time(
     call = f"{'cv.' * cv}glmnet(X, y, family = '{family}', alpha = {l1_ratio}, lambda.min.ratio = 0.01)"
     # A slow call runs at most twice, so a timeout means that one run took over PATIENCE.
     try:
-        printed = run_r(["glmnet"], f"{code}cat(best_time(function() {call}))", 2.5 * PATIENCE, **arrays)
+        printed = run_r(
+            ["glmnet"], f"{code}cat(best_time(function() {call}))", 2.5 * PATIENCE, **arrays
+        )
     except subprocess.TimeoutExpired:
         return PATIENCE
     return printed and printed[0]
@@ -39,12 +45,17 @@ def outcome(family: str, y: np.ndarray) -> np.ndarray:
     if family == "poisson":
         return rng.poisson(np.exp(1 + 0.7 * latent))
     if family == "cox":
-        times, ends = rng.exponential(size=len(y)) * np.exp(-latent), 3 * rng.exponential(size=len(y))
+        times, ends = (
+            rng.exponential(size=len(y)) * np.exp(-latent),
+            3 * rng.exponential(size=len(y)),
+        )
         return np.c_[np.minimum(times, ends), times <= ends]
     return y
 
 
 def sparse_regression(n: int, p: int, density: float) -> tuple[sparse.csc_array, np.ndarray]:
     rng = np.random.default_rng(0)
-    X = sparse.random_array((n, p), density=density, format="csc", rng=rng, data_sampler=rng.standard_normal)
+    X = sparse.random_array(
+        (n, p), density=density, format="csc", rng=rng, data_sampler=rng.standard_normal
+    )
     return X, workloads.plant(rng, X[:, :20].toarray(), 20)[0]

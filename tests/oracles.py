@@ -25,22 +25,39 @@ def residuals(family, y, eta, strata=None, efron=True):
         return (y[:, None] == np.unique(y)) - softmax(eta, axis=1)
     eta = eta[:, 0]
     if family != "cox":
-        return (y - {"gaussian": np.asarray, "binomial": expit, "poisson": np.exp}[family](eta))[:, None]
+        return (y - {"gaussian": np.asarray, "binomial": expit, "poisson": np.exp}[family](eta))[
+            :, None
+        ]
     residual = y[:, 1].astype(float)
-    for _, shares in cox_terms(y[:, 0], y[:, 1], np.zeros(len(y)) if strata is None else strata, efron):
+    for _, shares in cox_terms(
+        y[:, 0], y[:, 1], np.zeros(len(y)) if strata is None else strata, efron
+    ):
         residual -= softmax(np.where(shares > 0, eta + np.log(np.maximum(shares, 1e-300)), -np.inf))
     return residual[:, None]
 
 
 def violations(
-    path, X, y, l1_ratio=1.0, sample_weight=None, penalty_weights=None, standardize=True, fit_intercept=True, strata=None, ties="efron"
+    path,
+    X,
+    y,
+    l1_ratio=1.0,
+    sample_weight=None,
+    penalty_weights=None,
+    standardize=True,
+    fit_intercept=True,
+    strata=None,
+    ties="efron",
 ):
     """At each point of a path, the worst violation of the optimality conditions over its alpha.
 
     Sample weights must be whole: they are applied by repeating rows.
     """
     rows = np.repeat(np.arange(len(y)), 1 if sample_weight is None else sample_weight)
-    X, y, strata = np.asarray(X, dtype=float)[rows], y[rows], None if strata is None else strata[rows]
+    X, y, strata = (
+        np.asarray(X, dtype=float)[rows],
+        y[rows],
+        None if strata is None else strata[rows],
+    )
     weights = np.ones(X.shape[1]) if penalty_weights is None else penalty_weights
     used = (np.ptp(X, axis=0) > 0) & np.isfinite(weights)
     X, weights = X[:, used], weights[used][:, None]
@@ -52,7 +69,9 @@ def violations(
         coef, intercept = path.coef_at(alpha)
         coef = np.atleast_2d(coef).T
         assert not coef[~used].any()
-        residual = residuals(path.family, y, X @ coef[used] + intercept, strata, ties == "efron") / len(y)
+        residual = residuals(
+            path.family, y, X @ coef[used] + intercept, strata, ties == "efron"
+        ) / len(y)
         b = coef[used] * scales[:, None]
         pull = Z.T @ residual - alpha * weights * (1 - l1_ratio) * b / spread
         bound = alpha * weights * l1_ratio

@@ -22,7 +22,11 @@ def load(shared, name):
     files = {"riboflavin": "riboflavin.csv.gz", "tsm": "tsm_demo.csv", "khan": "khan.csv.gz"}
     table = pd.read_csv(shared / "data" / files.get(source, f"{source}.csv")).dropna()
     if source == "veteran":
-        return table.drop(columns=["time", "status"]), table[["time", "status"]], {"ties": "breslow"}
+        return (
+            table.drop(columns=["time", "status"]),
+            table[["time", "status"]],
+            {"ties": "breslow"},
+        )
     if source == "khan":
         table = table[table["split"] == "train"]
         return table.loc[:, "g1":"g200"], table["y"], {}
@@ -49,10 +53,15 @@ def test_path(shared, reference, name):
     options |= {"family": case["family"], "l1_ratio": case["l1_ratio"]}
     options["penalty_weights"] = case.get("penalty_weights")
     if case["lambda_max"]:
-        assert cs.enet_path(X, y, alphas=1, **options).alphas[0] == pytest.approx(case["lambda_max"], rel=1e-5)
+        assert cs.enet_path(X, y, alphas=1, **options).alphas[0] == pytest.approx(
+            case["lambda_max"], rel=1e-5
+        )
     path = cs.enet_path(X, y, alphas=[fit["lambda"] for fit in case["fits"]], tol=1e-9, **options)
     # R joins a factor's name and level with nothing between.
-    names = ["(Intercept)", *(n.replace("_", "") if name.startswith("hitters") else n for n in path.names)]
+    names = [
+        "(Intercept)",
+        *(n.replace("_", "") if name.startswith("hitters") else n for n in path.names),
+    ]
     for fit in case["fits"]:
         by_class = fit["coef"].values() if case["family"] == "multinomial" else [fit["coef"]]
         assert all(set(values) <= set(names) for values in by_class)
@@ -64,19 +73,29 @@ def test_path(shared, reference, name):
         assert ((found != 0) == (expected != 0)).all()
 
 
-@pytest.mark.parametrize(("name", "model"), [("riboflavin_lasso", cs.Lasso), ("riboflavin_enet", cs.ElasticNet)])
+@pytest.mark.parametrize(
+    ("name", "model"), [("riboflavin_lasso", cs.Lasso), ("riboflavin_enet", cs.ElasticNet)]
+)
 def test_estimator_at_its_default_tolerance(shared, reference, name, model):
     X, y, _ = load(shared, name)
     for fit in reference["paths"][name]["fits"]:
         expected = pd.Series(fit["coef"]).reindex(X.columns, fill_value=0)
-        assert_allclose(model(fit["lambda"]).fit(X, y).coef_, expected, atol=1e-5 * expected.abs().max())
+        assert_allclose(
+            model(fit["lambda"]).fit(X, y).coef_, expected, atol=1e-5 * expected.abs().max()
+        )
 
 
-@pytest.mark.parametrize(("name", "model"), [("riboflavin", cs.Lasso), ("tsm", cs.LogisticElasticNet)])
+@pytest.mark.parametrize(
+    ("name", "model"), [("riboflavin", cs.Lasso), ("tsm", cs.LogisticElasticNet)]
+)
 def test_cross_validation(shared, reference, name, model):
     case = reference["cross_validation"][name]
     X, y, _ = load(shared, name)
-    options = {"alphas": case["lambdas"], "cv": PredefinedSplit(np.arange(len(y)) % 10), "tol": 1e-9}
+    options = {
+        "alphas": case["lambdas"],
+        "cv": PredefinedSplit(np.arange(len(y)) % 10),
+        "tol": 1e-9,
+    }
     for rule, suffix in (("cv", "min"), ("cv_1se", "1se")):
         fit = model(rule, **options).fit(X, y)
         for curve in ("mean_deviance", "standard_error"):

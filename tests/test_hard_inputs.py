@@ -371,11 +371,14 @@ def test_repeated_subjects_on_noise(case):
         )
 
     try:
-        grouped = np.median([n_selected(seed, 3) for seed in range(5)])
+        grouped = np.median([n_selected(seed, 3) for seed in range(3 if case.random else 9)])
     except ValueError as error:
         assert "groups" in str(error)
     else:
-        assert grouped <= np.median([n_selected(seed, 1) for seed in range(5)]) + 4
+        assert (
+            grouped
+            <= np.median([n_selected(seed, 1) for seed in range(3 if case.random else 9)]) + 4
+        )
 
 
 @for_cases(lambda case: has_fit_parameter(case.estimator, "groups"))

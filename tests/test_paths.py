@@ -40,7 +40,11 @@ def design(rng, kind, n, p):
 
 def response(rng, family, X):
     n = len(X)
-    signal = (X[:, :3] - X[:, :3].mean(axis=0)) / (X[:, :3].std(axis=0) + 1e-9) @ rng.normal(size=min(3, X.shape[1]))
+    signal = (
+        (X[:, :3] - X[:, :3].mean(axis=0))
+        / (X[:, :3].std(axis=0) + 1e-9)
+        @ rng.normal(size=min(3, X.shape[1]))
+    )
     latent = signal + rng.normal(size=n)
     if family in ("binomial", "multinomial"):
         return latent.argsort().argsort() * (2 if family == "binomial" else rng.integers(3, 5)) // n
@@ -67,7 +71,10 @@ def test_optimal_for_each_loss_weighting_and_view(family, seed):
         options["penalty_weights"] = rng.choice([0.2, 1, 1, 5, np.inf], p)
         options["penalty_weights"][-1] = 0 if n > 20 else 1
     if family == "cox":
-        options |= {"ties": rng.choice(["efron", "breslow"]), "strata": rng.integers(0, rng.integers(1, 4), n)}
+        options |= {
+            "ties": rng.choice(["efron", "breslow"]),
+            "strata": rng.integers(0, rng.integers(1, 4), n),
+        }
     elif rng.random() < 0.25:
         options["fit_intercept"] = False
     tol = rng.choice([1e-3, 1e-3, 1e-6])
@@ -80,13 +87,17 @@ def test_optimal_for_each_loss_weighting_and_view(family, seed):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize(("kind", "n", "p"), [("factor", 100, 3000), ("thin", 300, 2000), ("plain", 400, 60)])
+@pytest.mark.parametrize(
+    ("kind", "n", "p"), [("factor", 100, 3000), ("thin", 300, 2000), ("plain", 400, 60)]
+)
 @pytest.mark.parametrize("l1_ratio", [1, 0.3])
 def test_default_tolerance_on_larger_inputs(family, kind, n, p, l1_ratio):
     rng = np.random.default_rng(0)
     X = design(rng, kind, n, p)
     y = response(rng, family, X)
-    path = cs.enet_path(sparse.csc_array(X) if kind == "thin" else X, y, family, l1_ratio, alphas=30)
+    path = cs.enet_path(
+        sparse.csc_array(X) if kind == "thin" else X, y, family, l1_ratio, alphas=30
+    )
     assert violations(path, X, y, l1_ratio).max() <= 1e-3
 
 
@@ -97,7 +108,9 @@ def test_grid_starts_at_the_smallest_alpha_that_selects_nothing(family):
     y, weights = response(rng, family, X), np.r_[0, np.inf, rng.uniform(0.5, 2, 78)]
     path = cs.enet_path(X, y, family, 0.7, penalty_weights=weights)
     assert_allclose(path.alphas, np.geomspace(path.alphas[0], 0.01 * path.alphas[0], 100))
-    near = cs.enet_path(X, y, family, 0.7, path.alphas[0] * np.array([1, 0.9999]), tol=1e-8, penalty_weights=weights)
+    near = cs.enet_path(
+        X, y, family, 0.7, path.alphas[0] * np.array([1, 0.9999]), tol=1e-8, penalty_weights=weights
+    )
     assert near.n_selected.tolist() == [1, 2]
     tall = cs.enet_path(X[:, :5], y, family, alphas=2).alphas
     assert tall[1] / tall[0] == pytest.approx(1e-4)
@@ -121,7 +134,9 @@ def test_conversion_to_scikit_learn(n, p):
     y = 7 * response(rng, "gaussian", X)
     alpha, ratio = 0.4, 0.6
     l1, l2 = alpha * ratio, alpha * (1 - ratio) / y.std()
-    theirs = linear_model.ElasticNet(l1 + l2, l1_ratio=l1 / (l1 + l2), tol=1e-13, max_iter=10**6).fit(X, y)
+    theirs = linear_model.ElasticNet(
+        l1 + l2, l1_ratio=l1 / (l1 + l2), tol=1e-13, max_iter=10**6
+    ).fit(X, y)
     ours = cs.ElasticNet(alpha, l1_ratio=ratio, standardize=False).fit(X, y)
     assert_allclose(ours.coef_, theirs.coef_, atol=1e-6)
     assert ours.intercept_ == pytest.approx(theirs.intercept_, abs=1e-6)
@@ -158,7 +173,9 @@ def test_prediction_at_any_alpha():
     assert_allclose(knots.predict(X, alpha), cs.Lasso(alpha).fit(X, y).predict(X), atol=1e-9)
     path = cs.enet_path(X, y)
     assert path.predict(X).shape == (40, 100)
-    assert_allclose(path.predict(X, [alpha, 1e9]).T, [knots.predict(X, alpha), np.full(40, y.mean())], atol=0.01)
+    assert_allclose(
+        path.predict(X, [alpha, 1e9]).T, [knots.predict(X, alpha), np.full(40, y.mean())], atol=0.01
+    )
     with pytest.raises(ValueError, match="outside the fitted path"):
         path.predict(X, 1e-9)
     classes = cs.enet_path(X, response(rng, "multinomial", X), "multinomial", alphas=4)
@@ -182,7 +199,9 @@ def test_a_sparse_matrix_with_duplicates_and_a_full_column():
     X = design(rng, "thin", 60, 40)
     X[:, 1] = 1e6 + rng.normal(size=60)
     y, half = response(rng, "gaussian", X), sparse.csc_array(X / 2)
-    doubled = sparse.csc_array((np.repeat(half.data, 2), np.repeat(half.indices, 2), 2 * half.indptr), X.shape)
+    doubled = sparse.csc_array(
+        (np.repeat(half.data, 2), np.repeat(half.indices, 2), 2 * half.indptr), X.shape
+    )
     assert_allclose(cs.Lasso(0.05).fit(doubled, y).coef_, cs.Lasso(0.05).fit(X, y).coef_, atol=1e-8)
     assert doubled.nnz == 2 * half.nnz
 

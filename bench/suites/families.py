@@ -34,16 +34,26 @@ def rows() -> Iterator[Row | Absent]:
     for name, X, numeric in inputs():
         for label, (family, l1_ratio) in PATHS.items():
             y = outcome(family, numeric)
-            ours = partial(cs.enet_path, X, y, family, l1_ratio, alpha_min_ratio=0.01 if l1_ratio else None)
+            ours = partial(
+                cs.enet_path, X, y, family, l1_ratio, alpha_min_ratio=0.01 if l1_ratio else None
+            )
             yield versus(f"{label}, {name}", ours, glmnet_time(X, y, family, l1_ratio))
         ours = partial(cs.Lasso(alpha_min_ratio=0.01).fit, X, numeric)
         yield versus(f"10-fold lasso, {name}", ours, glmnet_time(X, numeric, cv=True))
     X, y = sparse_regression(2_000, 50_000, 0.01)
-    yield versus("lasso, sparse 2,000 x 50,000 at 1%", partial(cs.enet_path, X, y), glmnet_time(X, y))
+    yield versus(
+        "lasso, sparse 2,000 x 50,000 at 1%", partial(cs.enet_path, X, y), glmnet_time(X, y)
+    )
     setup = """
         X = np.random.default_rng(0).standard_normal((500, 200_000), dtype=np.float32)
         y = workloads.plant(np.random.default_rng(1), X[:, :20], 20)[0]
     """
     seconds, peak, before = measure_alone(setup, "cs.enet_path(X, y)")
     detail = f"{peak - before:.0f} MB beyond 400 MB of data, in {show(seconds)}"
-    yield Row("memory of a float32 path, 500 x 200,000", (peak - before) / 400, "x the data", detail, at_most=0.5)
+    yield Row(
+        "memory of a float32 path, 500 x 200,000",
+        (peak - before) / 400,
+        "x the data",
+        detail,
+        at_most=0.5,
+    )

@@ -53,7 +53,9 @@ def lasso_rows(name: str, X: np.ndarray, y: np.ndarray) -> Iterator[Row | Absent
     yield from (Absent(peer) for peer, seconds in times.items() if seconds is None)
     found = dict(sorted(((k, v) for k, v in times.items() if v), key=lambda item: item[1]))
     own = best_time(ours)[0]
-    detail = ", ".join(f"{peer} {show(seconds)}" for peer, seconds in {"corrsel": own, **found}.items())
+    detail = ", ".join(
+        f"{peer} {show(seconds)}" for peer, seconds in {"corrsel": own, **found}.items()
+    )
     yield Row(f"lasso, {name}", min(found.values()) / own, "x the fastest peer", detail, at_least=2)
 
 

@@ -27,6 +27,9 @@ class ActiveFactor {
   /// values = Hessian^-1 values, in the order of the members.
   void solve(Eigen::Ref<Vector> values) const;
 
+  /// Each member's curvature, given the members before it.
+  Eigen::ArrayXd pivots() const { return lower_.diagonal().head(size()).array().square(); }
+
   /// The trace of Hessian^-1 times the Hessian without its ridge part.
   double hat_trace() const;
 

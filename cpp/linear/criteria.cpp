@@ -26,7 +26,7 @@ Criterion::Criterion(Rule rule, const Response& response, Index n_candidates)
       total_weight_(response.weights.sum()),
       n_(response.family == Family::cox ? response.weights.dot(response.events) : total_weight_),
       n_candidates_(static_cast<double>(n_candidates * response.width)),
-      wide_(2 * n_candidates_ >= n_) {}
+      wide_(3 * n_candidates_ > 2 * n_) {}
 
 double Criterion::misfit(const PathPoint& point) const {
   return gaussian_ ? n_ * std::log(std::max(point.deviance, 1e-300))
@@ -45,10 +45,10 @@ bool Criterion::exhausted(const Path& path) {
     best_so_far_.push_back(best_so_far_.empty() ? value : std::min(value, best_so_far_.back()));
   }
   const PathPoint& last = path.points.back();
-  if (rule_ != Rule::aicc && (!wide_ || 2 * last.df <= n_)) return false;
+  if (rule_ != Rule::aicc && !wide_) return false;
   // The curve is jagged: features leave again, and each gives back the price of one more.
   const double spare = std::max(n_ - last.df - 1, 1.0), price = 2 * n_ * (n_ - 1) / (spare * spare);
-  const double margin = 0.25 * n_ + 5 * std::min(price, 1 * n_);
+  const double margin = 0.15 * n_ + 6 * std::min(price, n_);
   return aicc(last) > best_so_far_.back() + margin && std::isfinite(aicc(last));
 }
 
@@ -76,17 +76,15 @@ Vector Criterion::scores(const Path& path) const {
   Vector values(path.size());
   for (Index i = 0; i < path.size(); ++i) values[i] = aicc(path.points[i]);
   if (rule_ == Rule::aicc) return values;
-  // A wide model can fit the noise itself, so its noise is read off the fit that AICc chooses, and
-  // only fits up to that size or to half the observations compete.
-  Index reference = path.size() - 1;
-  if (wide_) values.minCoeff(&reference);
-  const PathPoint& fit = path.points[reference];
+  // A wide model can fit the noise itself, and the textbook criteria would follow it there. So the
+  // fit that AICc chooses is the last to compete, and gives the noise.
+  Index last = path.size() - 1;
+  if (wide_) values.minCoeff(&last);
+  const PathPoint& fit = path.points[last];
   const double noise_variance =
       std::max(n_ * fit.deviance / std::max(n_ - fit.df - 1, 1.0), 1e-300);
-  bool beyond = false;
   for (Index i = 0; i < path.size(); ++i) {
-    beyond = beyond || (wide_ && i > reference && 2 * path.points[i].df > n_);
-    values[i] = beyond ? kInfinity : score(path.points[i], noise_variance);
+    values[i] = i > last ? kInfinity : score(path.points[i], noise_variance);
   }
   return values;
 }

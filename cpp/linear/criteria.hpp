@@ -28,7 +28,7 @@ class Criterion {
   /// The weights' sum, and the number of observations that inform the fit: events for Cox.
   double total_weight_, n_;
   double n_candidates_;
-  /// Whether the model could use up half the observations or more.
+  /// Whether the model could use up more than two thirds of the observations.
   bool wide_;
   /// The least AICc up to each point.
   std::vector<double> best_so_far_;

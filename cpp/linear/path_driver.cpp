@@ -269,16 +269,12 @@ void PathDriver::restore(Index point) {
 }
 
 double PathDriver::ridge_df(double alpha) {
-  std::vector<Coordinate> active;
+  const std::vector<Coordinate> active = set_.active();
   Index n_free = 0;
   double if_orthogonal = 0;
-  for (Index output = 0; output < set_.width(); ++output) {
-    for (Index slot = 0; slot < set_.size(); ++slot) {
-      if (set_.beta(slot, output) == 0 && !set_.is_free(slot)) continue;
-      active.push_back({slot, output});
-      n_free += set_.is_free(slot) && set_.feature(slot) >= 0;
-      if_orthogonal += 1 / (1 + alpha * set_.l2[slot]);
-    }
+  for (const auto [slot, output] : active) {
+    n_free += set_.is_free(slot) && set_.feature(slot) >= 0;
+    if_orthogonal += 1 / (1 + alpha * set_.l2[slot]);
   }
   if (options_->orthogonal && n_free == 0) return if_orthogonal;
   const Index n = set_.rows(), length = n * set_.width();
@@ -307,11 +303,25 @@ double PathDriver::ridge_df(double alpha) {
   return static_cast<double>(length) - curved.partialPivLu().inverse().trace() + flat;
 }
 
+bool PathDriver::solve_unpenalised() {
+  const double tight = kTightTol * gradient_scale_;
+  const DescentOptions options{0, {kInfinity, tight, tight}, 200, true};
+  set_.momentum.setZero();
+  if (set_.loss().is_quadratic()) return descent_.solve(options);
+  // Where classes separate, even in part, the fit runs off until some direction has no curvature.
+  const std::vector<Coordinate> active = set_.active();
+  const auto pivots = [&] {
+    df_factor_.restart(0);
+    df_factor_.append(active);
+    return df_factor_.pivots();
+  };
+  const Eigen::ArrayXd before = pivots();
+  return descent_.solve(options) && (pivots() > 1e-5 * before).all();
+}
+
 void PathDriver::refit_supports() {
   const Problem& problem = set_.problem();
   const Index n_rows = (problem.loss.weights().array() > 0).count();
-  const double tight = kTightTol * gradient_scale_;
-  const double null_deviance = path_.points.front().deviance;
   for (Index point = 0; point < path_.size(); ++point) {
     features_.clear();
     for (const PathEntry& entry : path_.at(point)) {
@@ -329,11 +339,8 @@ void PathDriver::refit_supports() {
     set_.retain(slots_);
     // With more terms than rows, or separable classes, there is no unpenalised fit to blend with.
     if (std::ssize(path_.at(point)) > n_rows * set_.width()) continue;
-    set_.momentum.setZero();
     set_.evaluate();
-    const bool found = descent_.solve({0, {kInfinity, tight, tight}, 100, true});
-    if (!problem.loss.is_quadratic() && (!found || set_.state.value < 1e-6 * null_deviance))
-      continue;
+    if (!solve_unpenalised()) continue;
     for (PathEntry& entry : path_.at(point)) {
       entry.refit = set_.beta(entry.feature < 0 ? 0 : set_.slot_of(entry.feature), entry.output);
     }

@@ -67,6 +67,8 @@ class PathDriver {
   void record(double alpha, bool converged);
   void restore(Index point);
   double ridge_df(double alpha);
+  /// Returns whether the current support has a finite unpenalised fit.
+  bool solve_unpenalised();
   void refit_supports();
   void drop_waypoints();
 

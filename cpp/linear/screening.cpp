@@ -90,7 +90,7 @@ const Indices& Screening::forecast(double target, Index limit) {
         (from_latest * now + from_earlier * earlier_.pressure.col(k)).abs());
   }
   // The forecast errs in proportion to how far it looks.
-  const double margin = std::clamp(0.8 * fall / latest_.alpha, 0.02, 0.5);
+  const double margin = std::clamp(0.3 * fall / latest_.alpha, 0.02, 0.5);
   likely_.clear();
   ranked_.clear();
   for_each_above(scores_, static_cast<float>(1 - margin), [&](Index j) {

@@ -46,6 +46,16 @@ WorkingSet::Column& WorkingSet::open_slot(Index feature) {
   return column;
 }
 
+std::vector<Coordinate> WorkingSet::active() const {
+  std::vector<Coordinate> found;
+  for (Index output = 0; output < width(); ++output) {
+    for (Index slot = 0; slot < size_; ++slot) {
+      if (beta(slot, output) != 0 || is_free(slot)) found.push_back({slot, output});
+    }
+  }
+  return found;
+}
+
 void WorkingSet::add(IndexSpan features) {
   if (features.empty()) return;
   const Index grown = size_ + std::ssize(features);

@@ -52,6 +52,9 @@ class WorkingSet {
   Index slot_of(Index feature) const { return slot_of_[feature]; }
   bool is_free(Index slot) const { return l1[slot] == 0 && l2[slot] == 0; }
 
+  /// The coefficients that are not 0 or not penalised, by output and then by slot.
+  std::vector<Coordinate> active() const;
+
   /// Adds features that are not yet in the set, with zero coefficients.
   void add(IndexSpan features);
 

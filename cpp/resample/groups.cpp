@@ -22,29 +22,33 @@ void fit_law(Index at, const Eigen::Ref<const Vector>& sum, Index size, Level& l
   laws.concentrations[at] = fit_concentration(length / static_cast<double>(size), laws.dimension());
 }
 
+void gather(const UnitColumns& units, IndexSpan columns, Eigen::MatrixXf& out) {
+  out.resize(units.rows(), std::ssize(columns));
+  for (Index k = 0; k < out.cols(); ++k) out.col(k) = units.values().col(columns[k]);
+}
+
 /// Fits the laws at some positions by matrix products with the candidates for their groups.
 /// sign(own, candidates, r) turns each correlation into +1 or -1 for a member, and otherwise 0.
 template <class Sign>
 void fit_dense_block(const UnitColumns& units, const UnitColumns& judged, IndexSpan positions,
                      IndexSpan candidates, Sign&& sign, Level& level) {
-  using Eigen::placeholders::all;
   Indices own;
   for (Index at : positions) own.push_back(level.laws.columns[at]);
-  const Eigen::MatrixXf own_values = judged.values()(all, own);
   Dense sums = Dense::Zero(units.rows(), own.size());
   Vector sizes = Vector::Zero(own.size());
-  Eigen::MatrixXf values, signs, partial;
+  Eigen::MatrixXf own_values, values, signs, partial;
+  gather(judged, own, own_values);
   for (Index first = 0; first < std::ssize(candidates); first += kTile) {
     checkpoint();
     const IndexSpan some =
         candidates.subspan(first, std::min(kTile, std::ssize(candidates) - first));
-    values = judged.values()(all, some);
+    gather(judged, some, values);
     signs.noalias() = values.transpose() * own_values;
     for (Index k = 0; k < signs.cols(); ++k) {
       sign(own[k], some, signs.col(k).data());
       sizes[k] += signs.col(k).cwiseAbs().sum();
     }
-    if (&judged != &units) values = units.values()(all, some);
+    if (&judged != &units) gather(units, some, values);
     partial.noalias() = values * signs;
     sums += partial.cast<double>();
   }
@@ -100,9 +104,9 @@ Level threshold_level(const UnitColumns& units, const UnitColumns& judged,
       }
       return;
     }
+    const float cut = level_f;
 #pragma omp simd
-    for (Index i = 0; i < count; ++i)
-      r[i] = std::abs(r[i]) > level_f ? std::copysign(1.f, r[i]) : 0.f;
+    for (Index i = 0; i < count; ++i) r[i] = (r[i] > cut ? 1.f : 0.f) - (r[i] < -cut ? 1.f : 0.f);
   };
   parallel_blocks(std::ssize(perturbed), kTile, [&](Index first, Index count) {
     fit_dense_block(units, judged, index_range(first, count), candidates, sign, level);

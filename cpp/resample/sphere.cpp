@@ -52,6 +52,31 @@ Angles draw_angles(const Eigen::Array<double, kLanes, 1>& concentration, Index d
           mode_sine * ((1 - accepted) * (1 + accepted)).max(0.f).sqrt() * inverse};
 }
 
+/// Takes from normal vectors their parts along the constraints, which leaves them pointing
+/// uniformly along the tangents. Returns their squared lengths.
+FloatLanes make_tangent(const Eigen::MatrixXf& basis,
+                        Eigen::Map<const PanelMatrix::Panel> direction,
+                        Eigen::Map<PanelMatrix::Panel> out) {
+  const Index n = out.cols();
+  for (Index k = 0; k < basis.cols(); ++k) {
+    FloatLanes along = FloatLanes::Zero();
+    for (Index i = 0; i < n; ++i) along += basis(i, k) * out.col(i);
+    for (Index i = 0; i < n; ++i) out.col(i) -= basis(i, k) * along;
+  }
+  FloatLanes mean = FloatLanes::Zero(), along = mean, squares = mean;
+  for (Index i = 0; i < n; ++i) {
+    mean += out.col(i);
+    along += out.col(i) * direction.col(i);
+  }
+  mean /= static_cast<float>(n);
+  for (Index i = 0; i < n; ++i) {
+    const FloatLanes tangent = out.col(i) - mean - along * direction.col(i);
+    out.col(i) = tangent;
+    squares += tangent.square();
+  }
+  return squares;
+}
+
 void draw_panel(const SphereLaws& laws, Index panel, Key key, Eigen::Map<PanelMatrix::Panel> out) {
   const Index n = out.cols(), first = panel * kLanes;
   const auto direction = laws.directions.panel(panel);
@@ -68,23 +93,9 @@ void draw_panel(const SphereLaws& laws, Index panel, Key key, Eigen::Map<PanelMa
   streams.normal(out.data(), n);
   const Angles angles = draw_angles(concentration, laws.dimension(), streams);
 
-  // A normal vector, less its parts along the constraints, points uniformly along the tangents.
-  for (Index k = 0; k < laws.basis.cols(); ++k) {
-    FloatLanes along = FloatLanes::Zero();
-    for (Index i = 0; i < n; ++i) along += laws.basis(i, k) * out.col(i);
-    for (Index i = 0; i < n; ++i) out.col(i) -= laws.basis(i, k) * along;
-  }
-  FloatLanes mean = FloatLanes::Zero(), along = mean, squares = mean;
-  for (Index i = 0; i < n; ++i) {
-    mean += out.col(i);
-    along += out.col(i) * direction.col(i);
-  }
-  mean /= static_cast<float>(n);
-  for (Index i = 0; i < n; ++i) {
-    const FloatLanes tangent = out.col(i) - mean - along * direction.col(i);
-    out.col(i) = tangent;
-    squares += tangent.square();
-  }
+  // In few dimensions little may be left of the vector, and a second pass clears the rounding.
+  FloatLanes squares = make_tangent(laws.basis, direction, out);
+  if (laws.dimension() < 8) squares = make_tangent(laws.basis, direction, out);
   const FloatLanes scale = used * angles.sine / squares.max(1e-30f).sqrt();
   for (Index i = 0; i < n; ++i) out.col(i) = scale * out.col(i) + angles.cosine * direction.col(i);
 }

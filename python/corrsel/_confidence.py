@@ -7,9 +7,11 @@ from numpy.typing import NDArray
 
 from ._types import Floats, Mask
 
-AUTO_LEVELS = 3
-# The frequency that the automatic rule asks of a feature once its own column is being replaced.
-_REPLACED_FREQUENCY = 0.6
+# The automatic rule judges a feature over this many levels while it is alone in its group.
+AUTO_LEVELS = 5
+# Once its own column is replaced even a true feature fades, so it is judged briefly and mildly.
+_REPLACED_LEVELS = 3
+_REPLACED_FREQUENCY = 0.5
 
 
 def monotone(frequencies: Floats) -> Floats:
@@ -29,4 +31,15 @@ def auto_support(frequencies: Floats, group_sizes: NDArray[Any], threshold: floa
     """The first fit's features that hold up over the first levels."""
     early = slice(1, AUTO_LEVELS + 1)
     needed = np.where(group_sizes[early] > 1, min(_REPLACED_FREQUENCY, threshold), threshold)
+    needed[_REPLACED_LEVELS:] *= group_sizes[early][_REPLACED_LEVELS:] == 1
     return (frequencies[0] == 1) & (frequencies[early] >= needed).all(axis=0)
+
+
+def evidence(frequencies: Floats, effects: Floats) -> Floats:
+    """The mean frequency times the relative effect in the first fit.
+
+    Confidence ties often and is lowest for features that merely have a close correlate, so this
+    ranks true features better. A floor on the effect lets frequency order the features left out.
+    """
+    relative = effects / effects.max() if effects.any() else np.ones_like(effects)
+    return frequencies.mean(axis=0) * np.maximum(relative, 0.001)

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from . import plots
 from ._base import Estimator, Selector
 from ._boost_selectors import CoreRunner, JoblibRunner
-from ._confidence import AUTO_LEVELS, auto_support, confidence, monotone
+from ._confidence import AUTO_LEVELS, auto_support, confidence, evidence, monotone
 from ._features import Features
 from ._grouping import MAX_LEVELS, Correlations
 from ._model_setup import ModelOptions, warn_if_missed
@@ -59,7 +59,7 @@ class SelectBoost(Selector, Estimator):
         The frequency that counts as still selected.
     min_confidence : float or "auto", default="auto"
         A number selects the first fit's features of at least that confidence. "auto" selects those
-        that hold up over the first three levels.
+        that hold up over the first few levels.
     early_stop : bool, default=False
         Skip the levels that can change neither a confidence nor the selection.
     family : {"auto", "gaussian", "binomial", "multinomial", "poisson", "cox"}, default="auto"
@@ -85,7 +85,8 @@ class SelectBoost(Selector, Estimator):
         1 less the last level down to which the monotone frequency reaches `threshold`. It is an
         index, not a probability.
     scores_ : ndarray of shape (n_features,)
-        The mean frequency over all levels.
+        The mean frequency over the levels, times the feature's effect in the first fit as a share
+        of the largest. A selector without coefficients gives the mean frequency alone.
     family_ : str
     """
 
@@ -160,7 +161,9 @@ class SelectBoost(Selector, Estimator):
         else:
             self._selected = (first == 1) & (self.confidence_ >= self.min_confidence - 1e-12)
         self._selected &= ~self._kept
-        self.scores_ = self.frequencies_.mean(axis=0) * ~self._kept
+        self.scores_ = (
+            evidence(self.frequencies_, np.abs(self._effects) * ~self._kept) * ~self._kept
+        )
         return self
 
     def _check_options(self) -> None:
@@ -208,7 +211,7 @@ class SelectBoost(Selector, Estimator):
         return CoreRunner(options, features, outcome, self._kept, n_threads)
 
     def _first_fit(self, runner: CoreRunner | JoblibRunner, correlations: Correlations) -> Floats:
-        """Fit X as given, note each feature's sign, and return the first row of frequencies."""
+        """Fit X as given, note each feature's effect, and return the first row of frequencies."""
         encoding = self._encoding
         mask, effects = runner.first_fit(correlations)
         # Which of identical columns a selector takes is an accident of position, so all count.
@@ -216,7 +219,7 @@ class SelectBoost(Selector, Estimator):
             twins, signs = correlations.twins(column)
             effects[twins] = np.where(mask[twins], effects[twins], signs * effects[column])
             mask[twins] = True
-        self._signs = np.sign(effects[encoding.strongest(np.abs(effects))]).astype(int)
+        self._effects = effects[encoding.strongest(np.abs(effects))]
         return (encoding.by_feature(mask) | self._kept).astype(np.float64)
 
     def _descend(
@@ -276,7 +279,8 @@ class SelectBoost(Selector, Estimator):
         has_nearest = self._nearest >= 0
         return {
             "confidence": self.confidence_,
-            "sign": self._signs,
+            "frequency": self.frequencies_.mean(axis=0),
+            "sign": np.sign(self._effects).astype(int),
             "first_perturbed": np.where(
                 perturbed.any(axis=0), self.c0_[perturbed.argmax(axis=0)], np.nan
             ),

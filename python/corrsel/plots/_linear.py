@@ -26,7 +26,8 @@ def path(
 ) -> Axes:
     """Coefficients per standard deviation against "alpha" or their l1 "norm".
 
-    The `n_names` largest at the `chosen` alpha, or at the path's end, are named.
+    The `n_names` largest at the `chosen` alpha, or at the path's end, are named. Of many more than
+    500 others, an even sample is drawn.
     """
     check_choice("against", against, ("alpha", "norm"))
     ax = axes_or_new(ax)
@@ -35,14 +36,16 @@ def path(
     reference = fitted.coef_at(fitted.alphas[-1] if chosen is None else chosen)[0].ravel()
     peaks = abs(fitted.coefs).max(axis=0).toarray().ravel() * scales
     order = np.lexsort((-peaks, -np.abs(reference * scales)))
-    order = order[peaks[order] > 0][:MOST_CURVES]
+    order = order[peaks[order] > 0]
+    rest = order[check_count("n_names", n_names, 0) :]
+    order = np.r_[order[:n_names], rest[:: len(rest) // MOST_CURVES + 1]]
     curves = (fitted.coefs[:, order].toarray() * scales[order]).T
     x = fitted.alphas if against == "alpha" else abs(fitted.coefs) @ scales
     if against == "alpha":
         _alpha_axis(ax, x)
     else:
         ax.set_xlabel("l1 norm of the standardised coefficients")
-    faint_lines(ax, x, curves[check_count("n_names", n_names, 0) :])
+    faint_lines(ax, x, curves[n_names:])
     lines = [ax.plot(x, curve, marker="." if len(x) == 1 else "")[0] for curve in curves[:n_names]]
     names = fitted.names[order[:n_names] % n_columns].tolist()
     if fitted.family == "multinomial" and fitted.classes is not None:
@@ -70,7 +73,7 @@ def cv_curve(model: PenalisedModel, ax: Axes | None = None) -> Axes:
     count = table["n_selected"][table["alpha"] == model.alpha_].iloc[0]
     label = f"alpha = {model.alpha_:.3g}, {count} non-zero"
     ax.axvline(model.alpha_, color="0.3", linestyle=":", label=label)
-    ax.legend(frameon=False, fontsize="small")
+    ax.legend(loc="upper right", framealpha=0.9, edgecolor="white", fontsize="small")
     loss = "mean squared error" if model.path_.family == "gaussian" else "mean deviance"
     ax.set_ylabel(f"cross-validated {loss}")
     return ax
