@@ -49,16 +49,22 @@ set(resample_sources
   cpp/resample/selectboost.cpp
   cpp/resample/sphere.cpp
 )
+set(multivar_sources
+  cpp/multivar/arma.cpp
+  cpp/multivar/multivarsel.cpp
+  cpp/multivar/whitened_design.cpp
+)
 set(bindings_sources
   cpp/bindings/core.cpp
   cpp/bindings/linear.cpp
   cpp/bindings/module.cpp
+  cpp/bindings/multivar.cpp
   cpp/bindings/resample.cpp
 )
 
 # One translation unit per folder: parsing Eigen and pybind11 dominates the build.
 set(sources)
-foreach(folder core linear resample bindings)
+foreach(folder core linear resample multivar bindings)
   set_source_files_properties(${${folder}_sources} PROPERTIES UNITY_GROUP ${folder})
   list(APPEND sources ${${folder}_sources})
 endforeach()

@@ -26,7 +26,7 @@ def glmnet_time(
         code = f"X <- Matrix::sparseMatrix(i, p = p, x = x, index1 = FALSE, dims = c{X.shape})\n"
     if family == "cox":
         code += "y <- survival::Surv(y[, 1], y[, 2])\n"
-    call = f"{'cv.' * cv}glmnet(X, y, family = '{family}', alpha = {l1_ratio}, lambda.min.ratio = 0.01)"
+    call = f"{'cv.' * cv}glmnet(X, y, family='{family}', alpha={l1_ratio}, lambda.min.ratio=0.01)"
     # A slow call runs at most twice, so a timeout means that one run took over PATIENCE.
     try:
         printed = run_r(

@@ -49,7 +49,7 @@ def rows() -> Iterator[Row | Absent]:
         at_most=4,
     )
 
-    # The full product would take 10 GB, so time a band of it. Distinct arrays rule out a half product.
+    # The full product would take 10 GB, so a band of it is timed.
     X = workloads.regression(200, 50_000)[0].astype(np.float32)
     band, out = X[:, :1_000].T.copy(), np.empty((1_000, 50_000), dtype=np.float32)
     product = 50 * best_time(partial(np.matmul, band, X, out=out))[0]

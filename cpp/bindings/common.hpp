@@ -44,6 +44,7 @@ auto run_job(int n_threads, Work&& work) {
 
 void bind_core(py::module_& module);
 void bind_linear(py::module_& module);
+void bind_multivar(py::module_& module);
 void bind_resample(py::module_& module);
 
 }  // namespace corrsel::bindings

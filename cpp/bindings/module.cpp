@@ -8,4 +8,5 @@ CORRSEL_DEFINE_MODULE(CORRSEL_MODULE, module) {
   corrsel::bindings::bind_core(module);
   corrsel::bindings::bind_linear(module);
   corrsel::bindings::bind_resample(module);
+  corrsel::bindings::bind_multivar(module);
 }

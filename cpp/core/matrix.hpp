@@ -12,6 +12,10 @@ struct Moments {
   Vector mean, variance;
 };
 
+struct RowRange {
+  Index first, count;
+};
+
 /// Whether a column's spread is no more than the rounding of its values.
 inline bool is_constant(double mean, double variance) {
   return !(variance > 1e-30 * mean * mean && variance > 1e-300);
@@ -47,6 +51,9 @@ class Matrix {
 
   /// out = X' vector in single precision, within `float_error` |x| |vector| of the truth.
   virtual void estimate_transposed(const Eigen::VectorXf&, float*) const {}
+
+  /// The rows outside which a column is zero.
+  virtual RowRange extent(Index) const { return {0, rows_}; }
 
   virtual bool is_sparse() const { return false; }
 

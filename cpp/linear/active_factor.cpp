@@ -43,7 +43,7 @@ Index ActiveFactor::append_block(std::span<const Coordinate> coordinates) {
   for (Index i = 0; i < count; ++i) {
     const WorkingSet::Column& column = set_.column(coordinates[i].slot);
     const double* direction = column.values.data();
-    if (column.sparse || set_.width() > 1) {
+    if (column.values.size() < n || set_.width() > 1) {
       direction_.setZero(n, set_.width());
       set_.unpack(coordinates[i].slot, direction_.col(coordinates[i].output).data());
       direction = direction_.data();

@@ -88,12 +88,9 @@ Dense held_out_deviance(const Matrix& X, const Response& response, const Fold& f
   return deviance;
 }
 
-CvCurve summarise_folds(const Response& response, std::span<const Fold> folds,
-                        std::vector<Dense> fold_deviance) {
-  const Index n_folds = std::ssize(folds);
-  Vector shares(n_folds);
-  for (Index k = 0; k < n_folds; ++k) shares[k] = response.weights(folds[k].test).sum();
-  shares /= shares.sum();
+CvCurve summarise_folds(const Vector& test_weights, std::vector<Dense> fold_deviance) {
+  const Index n_folds = test_weights.size();
+  const Vector shares = test_weights / test_weights.sum();
   Dense mean = Dense::Zero(fold_deviance[0].rows(), fold_deviance[0].cols()), variance = mean;
   for (Index k = 0; k < n_folds; ++k) mean += shares[k] * fold_deviance[k];
   for (Index k = 0; k < n_folds; ++k) variance += shares[k] * (fold_deviance[k] - mean).cwiseAbs2();

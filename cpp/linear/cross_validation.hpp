@@ -24,8 +24,7 @@ Dense held_out_deviance(const Matrix& X, const Response& response, const Fold& f
                         const Path& path, std::span<const double> blends);
 
 /// Averages the folds by their test rows' weight.
-CvCurve summarise_folds(const Response& response, std::span<const Fold> folds,
-                        std::vector<Dense> fold_deviance);
+CvCurve summarise_folds(const Vector& test_weights, std::vector<Dense> fold_deviance);
 
 struct CvChoice {
   Index alpha = 0, blend = 0;

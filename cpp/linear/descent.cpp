@@ -19,8 +19,8 @@ double inner(const Dense& a, const Dense& b) {
 
 }  // namespace
 
-void Descent::reset(bool orthogonal) {
-  orthogonal_ = orthogonal;
+void Descent::reset(bool prefer_sweeps) {
+  prefer_sweeps_ = prefer_sweeps;
   n_iterations_ = 0;
   sweeps_stalled_ = false;
   stale_ = true;
@@ -130,7 +130,7 @@ bool Descent::factor_pays(Index iterations) {
   if (static_cast<double>(iterations) * (4 * active_entries + overhead) > 8 * build) {
     sweeps_stalled_ = true;
   }
-  if (!sweeps_stalled_ && (orthogonal_ || k * k > 2 * active_entries)) return false;
+  if (!sweeps_stalled_ && (prefer_sweeps_ || k * k > 2 * active_entries)) return false;
   if (iterations > 0) wasted_work_ += active_entries + all_entries + k * k + overhead;
   stale_ = stale_ || wasted_work_ > build;
   return true;
@@ -237,17 +237,15 @@ double Descent::propose_by_sweep() {
       const double* values = column.values.data();
       const std::int32_t* rows = column.rows.data();
       const Index count = column.values.size();
-      double slope = 0, curvature = quadratic;
-      if (column.sparse) {
-        for (Index at = 0; at < count; ++at) slope += values[at] * residual[rows[at]];
-        for (Index at = 0; at < count && !quadratic; ++at) {
+      const auto run_weights = model_weights_.segment(column.first_row, count);
+      double curvature = quadratic;
+      if (!quadratic && column.sparse) {
+        for (Index at = 0; at < count; ++at)
           curvature += values[at] * values[at] * weights[rows[at]];
-        }
-      } else {
-        slope = column.values.dot(model_residual_);
-        if (!quadratic) curvature = column.values.cwiseAbs2().dot(model_weights_);
+      } else if (!quadratic) {
+        curvature = column.values.cwiseAbs2().dot(run_weights);
       }
-      const double free = slope + curvature * now;
+      const double free = column.dot(residual) + curvature * now;
       curvature += ridge_(slot, output);
       const double next =
           std::copysign(std::max(std::abs(free) - threshold, 0.0), free) / curvature;
@@ -260,7 +258,8 @@ double Descent::propose_by_sweep() {
           residual[rows[at]] -= change * values[at] * weights[rows[at]];
         }
       } else {
-        model_residual_ -= change * column.values.cwiseProduct(model_weights_);
+        model_residual_.segment(column.first_row, count) -=
+            change * column.values.cwiseProduct(run_weights);
       }
     }
     // Rows of weight 0 get no change, and their predictor is never used.

@@ -22,8 +22,8 @@ class Descent {
  public:
   Descent(WorkingSet& set, ActiveFactor& factor) : set_(set), factor_(factor) {}
 
-  /// Call for each new problem. Orthogonal columns need no factor.
-  void reset(bool orthogonal);
+  /// Call for each new problem. With `prefer_sweeps`, the factor is used only if sweeps stall.
+  void reset(bool prefer_sweeps);
 
   /// Returns whether the tolerance was met.
   bool solve(const DescentOptions& options);
@@ -61,7 +61,7 @@ class Descent {
   WorkingSet& set_;
   ActiveFactor& factor_;
   DescentOptions options_;
-  bool orthogonal_ = false, sweeps_stalled_ = false, stale_ = true;
+  bool prefer_sweeps_ = false, sweeps_stalled_ = false, stale_ = true;
   /// Work spent since the factor was restarted, beyond what an exact one would have needed.
   double wasted_work_ = 0;
   double objective_ = 0;

@@ -102,6 +102,7 @@ class Fitter {
                       std::optional<double> first_alpha, ModelFit& fit) {
     std::vector<Dense> deviance(model_.folds.size());
     std::vector<PathDriver> others(available_threads() - 1);
+    Vector test_weights(deviance.size());
     std::atomic<Index> n_missed = 0;
     parallel_for(std::ssize(deviance), [&](Index k, int worker) {
       PathDriver& driver = worker == 0 ? driver_ : others[worker - 1];
@@ -119,9 +120,10 @@ class Fitter {
       }
       const Path path = fit_path(problem(scaling, *loss, weights), options, driver);
       n_missed += path.n_missed();
+      test_weights[k] = model_.response.weights(fold.test).sum();
       deviance[k] = held_out_deviance(X_, model_.response, fold, path, blends);
     });
-    fit.cv = summarise_folds(model_.response, model_.folds, std::move(deviance));
+    fit.cv = summarise_folds(test_weights, std::move(deviance));
     fit.n_missed += n_missed;
   }
 

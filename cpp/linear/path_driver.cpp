@@ -40,7 +40,7 @@ double PathDriver::start(const Problem& problem, const PathOptions& options) {
   }
   set_.add(features_);
   if (!features_.empty()) drop_redundant();
-  descent_.reset(options.orthogonal);
+  descent_.reset(options.prefer_sweeps || options.orthogonal);
   n_knots_ = 0;
   const double tight = 1e-11 * gradient_scale_;
   null_converged_ = descent_.solve({0, {kInfinity, tight, tight}, options.max_iterations});
@@ -73,6 +73,7 @@ Path PathDriver::fit(const Problem& problem, const PathOptions& options) {
     record(alphas_[path_.size()], null_converged_);
     complete = options.knots ? largest_alpha_ == 0 : path_.size() == std::ssize(alphas_);
   }
+  if (!complete && !options.start.empty()) load_start();
   if (problem.l1_ratio == 0) {
     add_all_columns();
     complete = advance(0);
@@ -89,8 +90,9 @@ Path PathDriver::fit(const Problem& problem, const PathOptions& options) {
       if (holds_all()) break;
       const Index n_optimal = screening_.check(stretch_, again);
       if (n_optimal == stretch_.size()) break;
+      // Descent resumes best from the fit that failed; the homotopy needs an optimal one.
+      restore(checked + n_optimal - options.knots);
       path_.truncate(checked + n_optimal);
-      restore(path_.size() - 1);
       set_.add(screening_.violators());
     }
   }
@@ -114,13 +116,27 @@ void PathDriver::plan_alphas() {
   alphas_.clear();
   if (requested_.front() < largest_alpha_) alphas_.push_back(largest_alpha_);
   for (double alpha : requested_) {
-    while (!alphas_.empty()) {
+    while (!alphas_.empty() && options_->start.empty()) {
       const double last = std::min(alphas_.back(), largest_alpha_);
       const double step = last > 1e-3 * largest_alpha_ ? kLongestStep : 0.1;
       if (alpha >= 0.9 * step * last || last < 1e-6 * largest_alpha_) break;
       alphas_.push_back(step * last);
     }
     alphas_.push_back(alpha);
+  }
+}
+
+void PathDriver::load_start() {
+  const Problem& problem = set_.problem();
+  features_.clear();
+  for (const PathEntry& entry : options_->start) {
+    if (problem.penalised(entry.feature)) features_.push_back(entry.feature);
+  }
+  set_.add(features_);
+  for (const PathEntry& entry : options_->start) {
+    if (!problem.penalised(entry.feature)) continue;
+    set_.beta(set_.slot_of(entry.feature), 0) =
+        entry.value / problem.scaling.inverse_norm[entry.feature];
   }
 }
 
@@ -159,7 +175,7 @@ void PathDriver::add_all_columns() {
 void PathDriver::choose_columns(double target) {
   if (holds_all()) return;
   features_.clear();
-  const Index n_active = std::ssize(path_.at(path_.size() - 1));
+  const Index n_active = (set_.beta.array() != 0).count();
   const Indices& likely = screening_.forecast(target, 100 + 2 * n_active);
   slots_.clear();
   for (Index slot = 0; slot < set_.size(); ++slot) {
@@ -255,16 +271,11 @@ void PathDriver::record(double alpha, bool converged) {
 }
 
 void PathDriver::restore(Index point) {
-  const auto load = [&](Index from, Dense& beta) {
-    beta.setZero();
-    for (const PathEntry& entry : path_.at(from)) {
-      const Index slot = entry.feature < 0 ? 0 : set_.slot_of(entry.feature);
-      if (slot >= 0) beta(slot, entry.output) = entry.value;
-    }
-  };
-  load(point, set_.beta);
-  load(options_->knots ? point : std::max<Index>(point - 1, 0), set_.momentum);
-  set_.momentum = set_.beta - set_.momentum;
+  set_.beta.setZero();
+  set_.momentum.setZero();
+  for (const PathEntry& entry : path_.at(point)) {
+    set_.beta(entry.feature < 0 ? 0 : set_.slot_of(entry.feature), entry.output) = entry.value;
+  }
   alpha_ = std::min(path_.points[point].alpha, largest_alpha_);
 }
 
@@ -306,7 +317,6 @@ double PathDriver::ridge_df(double alpha) {
 bool PathDriver::solve_unpenalised() {
   const double tight = kTightTol * gradient_scale_;
   const DescentOptions options{0, {kInfinity, tight, tight}, 200, true};
-  set_.momentum.setZero();
   if (set_.loss().is_quadratic()) return descent_.solve(options);
   // Where classes separate, even in part, the fit runs off until some direction has no curvature.
   const std::vector<Coordinate> active = set_.active();

@@ -28,7 +28,12 @@ struct PathOptions {
   bool exact_df = false;
   /// Refit each point's support without the penalty.
   bool refit = false;
-  /// A hint that the columns are orthogonal.
+  /// Coefficients on the original scale to start the first alpha from, instead of a path down to
+  /// it. For one linear predictor without an intercept.
+  std::span<const PathEntry> start;
+  /// Do not build a factor unless sweeps stall.
+  bool prefer_sweeps = false;
+  /// The columns are orthogonal, so sweeps are exact.
   bool orthogonal = false;
   /// Sees the path after each new point, and ends it by returning true. Points may be taken back.
   std::function<bool(const Path&)> stop;
@@ -57,6 +62,7 @@ class PathDriver {
   /// Leaves out unpenalised columns that earlier ones span; their coefficients stay 0.
   void drop_redundant();
   void plan_alphas();
+  void load_start();
   double next_target() const;
   void add_all_columns();
   void choose_columns(double target);

@@ -6,13 +6,10 @@
 #include "core/parallel.hpp"
 
 namespace corrsel {
-namespace {
 
-double column_dot(const WorkingSet::Column& column, const double* vector) {
-  const Index n = column.values.size();
-  if (!column.sparse) return column.values.dot(Vector::Map(vector, n));
-  const double* values = column.values.data();
-  const std::int32_t* rows = column.rows.data();
+double WorkingSet::Column::dot(const double* vector) const {
+  const Index n = values.size();
+  if (!sparse) return values.dot(Vector::Map(vector + first_row, n));
   double even = 0, odd = 0;
   Index at = 0;
   for (; at + 2 <= n; at += 2) {
@@ -22,11 +19,17 @@ double column_dot(const WorkingSet::Column& column, const double* vector) {
   return even + odd + (at < n ? values[at] * vector[rows[at]] : 0);
 }
 
-}  // namespace
+void WorkingSet::Column::add_to(double factor, double* out) const {
+  if (sparse) {
+    for (Index at = 0; at < values.size(); ++at) out[rows[at]] += factor * values[at];
+  } else {
+    Vector::Map(out + first_row, values.size()) += factor * values;
+  }
+}
 
 void WorkingSet::reset(const Problem& problem) {
   problem_ = &problem;
-  size_ = n_sparse_ = 0;
+  size_ = n_partial_ = 0;
   slot_of_.assign(problem.X.cols(), -1);
   if (problem.intercept) open_slot(-1).values.setOnes(rows());
   l1.setZero(size_);
@@ -42,6 +45,7 @@ WorkingSet::Column& WorkingSet::open_slot(Index feature) {
   if (feature >= 0) slot_of_[feature] = static_cast<std::int32_t>(size_);
   Column& column = columns_[size_++];
   column.feature = feature;
+  column.first_row = 0;
   column.sparse = false;
   return column;
 }
@@ -71,12 +75,19 @@ void WorkingSet::add(IndexSpan features) {
     l1[size_] = problem().l1(j);
     l2[size_] = problem().l2(j);
     Column& column = open_slot(j);
-    if (problem().scaling.center[j] != 0 || !is_thin(X, j)) {
+    const RowRange extent = X.extent(j);
+    if (problem().scaling.center[j] != 0 || (extent.count == rows() && !is_thin(X, j))) {
       dense_features_.push_back(j);
       continue;
     }
+    ++n_partial_;
+    if (extent.count < rows()) {
+      column.first_row = extent.first;
+      column.values.resize(extent.count);
+      problem().read({&j, 1}, extent.first, column.values);
+      continue;
+    }
     column.sparse = true;
-    ++n_sparse_;
     column.values.resize(X.stored(j));
     column.rows.resize(X.stored(j));
     X.read_stored(j, column.rows.data(), column.values.data());
@@ -97,11 +108,11 @@ void WorkingSet::add(IndexSpan features) {
 
 void WorkingSet::retain(IndexSpan slots) {
   for (Index slot = problem().intercept; slot < size_; ++slot) slot_of_[feature(slot)] = -1;
-  size_ = n_sparse_ = 0;
+  size_ = n_partial_ = 0;
   for (Index slot : slots) {
     if (slot != size_) std::swap(columns_[size_], columns_[slot]);
     if (feature(size_) >= 0) slot_of_[feature(size_)] = static_cast<std::int32_t>(size_);
-    n_sparse_ += columns_[size_].sparse;
+    n_partial_ += !is_full(columns_[size_]);
     l1[size_] = l1[slot];
     l2[size_] = l2[slot];
     for (Index k = 0; k < width(); ++k) {
@@ -120,10 +131,10 @@ void WorkingSet::dots(IndexSpan slots, const double* vectors, Index stride, Inde
                       Dense& out) {
   const Index n_slots = std::ssize(slots);
   out.resize(n_slots, count);
-  if (n_sparse_ > 0) {
+  if (n_partial_ > 0) {
     for (Index k = 0; k < count; ++k) {
       for (Index i = 0; i < n_slots; ++i) {
-        out(i, k) = column_dot(columns_[slots[i]], vectors + k * stride);
+        out(i, k) = columns_[slots[i]].dot(vectors + k * stride);
       }
     }
     return;
@@ -138,11 +149,8 @@ void WorkingSet::dots(const Dense& vectors, Dense& out) {
 }
 
 void WorkingSet::unpack(Index slot, double* out) const {
-  const Column& column = columns_[slot];
-  if (column.sparse) std::fill_n(out, rows(), 0.0);
-  for (Index at = 0; at < column.values.size(); ++at) {
-    out[column.sparse ? column.rows[at] : at] = column.values[at];
-  }
+  std::fill_n(out, rows(), 0.0);
+  columns_[slot].add_to(1, out);
 }
 
 void WorkingSet::accumulate(const Dense& coefficients, Dense& eta) {
@@ -154,10 +162,8 @@ void WorkingSet::accumulate(const Dense& coefficients, Dense& eta) {
       const double factor = coefficients(slot, k);
       if (factor == 0) continue;
       const Column& column = columns_[slot];
-      if (column.sparse) {
-        for (Index at = 0; at < column.values.size(); ++at) {
-          out[column.rows[at]] += factor * column.values[at];
-        }
+      if (!is_full(column)) {
+        column.add_to(factor, out);
       } else {
         pointers_.push_back(column.values.data());
         factors_.push_back(factor);

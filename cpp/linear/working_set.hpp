@@ -30,12 +30,17 @@ struct Tolerance {
 /// The columns that the solvers work on, packed in the solver's scale, and the current fit on them.
 class WorkingSet {
  public:
-  /// A packed column: dense if it has no row numbers.
+  /// A packed column: its entries at `rows` if sparse, and otherwise a run from `first_row` on.
   struct Column {
     Index feature = -1;
     Vector values;
     std::vector<std::int32_t> rows;
+    Index first_row = 0;
     bool sparse = false;
+
+    double dot(const double* vector) const;
+    /// out += factor * column.
+    void add_to(double factor, double* out) const;
   };
 
   /// Starts on a problem, with the intercept alone. Storage is kept from the last one.
@@ -84,10 +89,11 @@ class WorkingSet {
   LossState state;
 
  private:
+  bool is_full(const Column& column) const { return column.values.size() == rows(); }
   Column& open_slot(Index feature);
 
   const Problem* problem_ = nullptr;
-  Index size_ = 0, n_sparse_ = 0;
+  Index size_ = 0, n_partial_ = 0;
   std::vector<Column> columns_;
   std::vector<std::int32_t> slot_of_;
   std::vector<const double*> pointers_;

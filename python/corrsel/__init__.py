@@ -10,8 +10,10 @@ if TYPE_CHECKING:
     from . import metrics, plots, simulate
     from ._cox import CoxElasticNet
     from ._linear_models import ElasticNet, Lasso, LogisticElasticNet, PoissonElasticNet, Ridge
+    from ._multivarsel import MultiVarSel
     from ._path import Path, enet_path
     from ._selectboost import SelectBoost
+    from ._whitening import Whitening, compare_whitenings, fit_whitening, whitening_test
 
 __version__ = "0.1.0"
 
@@ -21,11 +23,16 @@ _HOMES = {
     "ElasticNet": "_linear_models",
     "Lasso": "_linear_models",
     "LogisticElasticNet": "_linear_models",
+    "MultiVarSel": "_multivarsel",
     "Path": "_path",
     "PoissonElasticNet": "_linear_models",
     "Ridge": "_linear_models",
     "SelectBoost": "_selectboost",
+    "Whitening": "_whitening",
+    "compare_whitenings": "_whitening",
     "enet_path": "_path",
+    "fit_whitening": "_whitening",
+    "whitening_test": "_whitening",
 }
 
 __all__ = [
@@ -33,15 +40,20 @@ __all__ = [
     "ElasticNet",
     "Lasso",
     "LogisticElasticNet",
+    "MultiVarSel",
     "Path",
     "PoissonElasticNet",
     "Ridge",
     "SelectBoost",
+    "Whitening",
+    "compare_whitenings",
     "enet_path",
+    "fit_whitening",
     "metrics",
     "plots",
     "simd",
     "simulate",
+    "whitening_test",
 ]
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ._features import Features
 from ._options import first_few
-from ._outcome import Outcome, read_outcome, read_strata, read_survival
+from ._outcome import Outcome, read_outcome, read_per_row, read_survival
 from ._penalised import PenalisedSelector
 from ._penalised_docs import documented
 from ._types import Floats
@@ -102,7 +102,7 @@ class CoxElasticNet(PenalisedSelector):
             raise ValueError("Pass strata here if, and only if, the model was fitted with strata.")
         if strata is None:
             return np.zeros(features.n_rows, dtype=np.intp)
-        labels = read_strata(strata, features)
+        labels = read_per_row("strata", strata, features)
         codes = pd.Index(self.strata_).get_indexer(labels)
         if (codes < 0).any():
             raise ValueError(

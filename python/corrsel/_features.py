@@ -164,7 +164,7 @@ class Features:
         return product
 
 
-def read_features(X: Any, fitted: Encoding | None = None) -> Features:
+def read_features(X: Any, fitted: Encoding | None = None, name: str = "X") -> Features:
     """Validate X. With `fitted`, X must have the columns and levels that were seen then."""
     frame = as_frame(X)
     labels = None if frame is None else frame.columns.to_numpy(dtype=object)
@@ -178,7 +178,7 @@ def read_features(X: Any, fitted: Encoding | None = None) -> Features:
         )
     shape = X.shape if frame is None else frame.shape
     if 0 in shape:
-        raise ValueError(f"X is empty: its shape is {shape}.")
+        raise ValueError(f"{name} is empty: its shape is {shape}.")
     if fitted is not None:
         _check_same_columns(shape, labels, fitted)
         if frame is None and fitted.levels:
@@ -189,8 +189,22 @@ def read_features(X: Any, fitted: Encoding | None = None) -> Features:
         encoding, values = _encode_frame(frame, labels, fitted)
     index = X.index if isinstance(X, pd.DataFrame) else None
     features = Features(_viewable(values), encoding, index)
-    _require_finite(features)
+    _require_finite(features, name)
     return features
+
+
+def read_numbers(table: Any, name: str) -> tuple[Floats, pd.Index]:
+    """A dense table of finite numbers other than X, and the labels of its columns."""
+    if len(table.shape if hasattr(table, "shape") else np.asarray(table).shape) != 2:
+        raise ValueError(f"{name} must be a table, with one column for each response.")
+    features = read_features(table, name=name).densified(name)
+    labels = features.encoding.labels
+    columns = (
+        pd.RangeIndex(features.encoding.n_features) if labels is None else pd.Index(labels.tolist())
+    )
+    if text := list(features.encoding.levels):
+        raise ValueError(f"{name} must be numeric, but columns {first_few(columns[text])} are not.")
+    return features.columns(slice(None)), columns
 
 
 def as_frame(X: Any) -> pd.DataFrame | None:
@@ -321,7 +335,7 @@ def _viewable(values: Any) -> Any:
     return np.array(values, order="F")
 
 
-def _require_finite(features: Features) -> None:
+def _require_finite(features: Features, name: str) -> None:
     X = features.values
     with np.errstate(over="ignore", invalid="ignore"):
         # One sum is the quickest test, and needs no mask the size of X.
@@ -339,7 +353,7 @@ def _require_finite(features: Features) -> None:
     encoding = features.encoding
     owners = np.unique(encoding.feature_of[columns])
     raise ValueError(
-        "X contains NaN or infinity, in columns "
+        f"{name} contains NaN or infinity, in columns "
         f"{first_few(owners if encoding.labels is None else encoding.labels[owners])} and rows "
         f"{first_few(rows if features.index is None else features.index[rows])}. Drop them, or "
         "put an imputer before this step in a pipeline."

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import linalg
 
+from ._covariates import covariate_basis
 from ._features import Features
 from ._native import core
 from ._options import check_choice, check_count, first_few, import_extra
@@ -53,7 +53,7 @@ class Correlations:
             )
         if grouping == "communities":
             import_extra("igraph", "communities")
-        self.basis = _covariate_basis(features.columns(np.flatnonzero(kept)))
+        self.basis = covariate_basis(features.columns(np.flatnonzero(kept)))
         if n_rows - self.basis.shape[1] < 3:
             raise ValueError(
                 f"SelectBoost needs at least 3 samples more than the {self.basis.shape[1]} "
@@ -192,16 +192,6 @@ class Correlations:
             f"At c0={c0:.3g} more than {MAX_COMMUNITY_PAIRS:,} pairs of columns are linked, "
             "the limit of grouping='communities'. Give higher levels, or use grouping='threshold'."
         )
-
-
-def _covariate_basis(covariates: Floats) -> Floats:
-    """An orthonormal basis of the centred covariates."""
-    centred = covariates - covariates[:1]
-    centred -= centred.mean(axis=0)
-    lengths = np.linalg.norm(centred, axis=0)
-    if not lengths.any():
-        return np.empty((len(covariates), 0))
-    return linalg.orth(centred[:, lengths > 0] / lengths[lengths > 0], rcond=1e-7)
 
 
 def _checked_groups(grouping: Callable[..., Any], matrix: Floats, c0: float) -> list[Ints]:

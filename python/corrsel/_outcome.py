@@ -73,7 +73,7 @@ def read_outcome(
     elif strata is not None:
         raise ValueError("strata apply only to a survival y, with columns (time, event).")
     else:
-        values = _per_row("y", y, features)
+        values = read_per_row("y", y, features)
         if family == "auto":
             family = _guess_family(y, values)
         if family in ("gaussian", "poisson"):
@@ -82,7 +82,7 @@ def read_outcome(
             outcome = _class_outcome(values, weights, family)
     if groups is None:
         return outcome
-    return replace(outcome, subjects=pd.factorize(_per_row("groups", groups, features))[0])
+    return replace(outcome, subjects=pd.factorize(read_per_row("groups", groups, features))[0])
 
 
 def read_weights(sample_weight: Any, features: Features) -> Floats:
@@ -94,7 +94,7 @@ def read_weights(sample_weight: Any, features: Features) -> Floats:
     if np.asarray(sample_weight).ndim != 1:
         raise ValueError("sample_weight must be one-dimensional, with one number per row.")
     weights = _numbers(
-        "sample_weight", _per_row("sample_weight", sample_weight, features), features
+        "sample_weight", read_per_row("sample_weight", sample_weight, features), features
     )
     _refuse_rows(weights < 0, "sample_weight is negative", features)
     if not weights.any():
@@ -106,7 +106,7 @@ def read_weights(sample_weight: Any, features: Features) -> Floats:
 
 def read_survival(y: Any, features: Features) -> tuple[Floats, Floats]:
     """Times and 0/1 events, from two columns or from scikit-survival's records."""
-    _check_alignment("y", y, features)
+    check_alignment("y", y, features)
     frame = as_frame(y)
     if frame is None:
         array = np.asarray(y)
@@ -117,7 +117,7 @@ def read_survival(y: Any, features: Features) -> tuple[Floats, Floats]:
             f"A survival y needs two columns, (time, event); found {frame.shape[1]}: "
             f"{first_few(frame.columns)}.{hint}"
         )
-    first, second = (_per_row("y", frame.iloc[:, k].to_numpy(), features) for k in (0, 1))
+    first, second = (read_per_row("y", frame.iloc[:, k].to_numpy(), features) for k in (0, 1))
     if first.dtype == bool or str(frame.columns[0]).lower() in ("event", "status"):
         first, second = second, first
     times, events = _numbers("y's time", first, features), _numbers("y's event", second, features)
@@ -130,16 +130,12 @@ def read_survival(y: Any, features: Features) -> tuple[Floats, Floats]:
     return times, events
 
 
-def read_strata(strata: Any, features: Features) -> NDArray[Any]:
-    return _per_row("strata", strata, features)
-
-
 def _is_survival(y: Any) -> bool:
     array = np.asarray(y)
     return array.dtype.names is not None or (array.ndim == 2 and array.shape[1] > 1)
 
 
-def _check_alignment(name: str, values: Any, features: Features) -> None:
+def check_alignment(name: str, values: Any, features: Features) -> None:
     index = features.index
     if index is None or not isinstance(values, pd.Series | pd.DataFrame):
         return
@@ -157,10 +153,11 @@ def _check_alignment(name: str, values: Any, features: Features) -> None:
         )
 
 
-def _per_row(name: str, values: Any, features: Features) -> NDArray[Any]:
+def read_per_row(name: str, values: Any, features: Features) -> NDArray[Any]:
+    """One number or label for each row of X, with none missing."""
     if sparse.issparse(values):
         raise TypeError(f"{name} must be dense, not sparse.")
-    _check_alignment(name, values, features)
+    check_alignment(name, values, features)
     array = np.asarray(values)
     if array.dtype.kind in "US" and isinstance(values, list | tuple):
         # NumPy would turn a missing label into the text "nan".
@@ -268,5 +265,5 @@ def _survival_outcome(y: Any, features: Features, weights: Floats, strata: Any) 
         raise ValueError("y has no event: every row is censored, so there is nothing to fit.")
     codes, labels = np.zeros(len(times)), None
     if strata is not None:
-        codes, labels = pd.factorize(read_strata(strata, features))
+        codes, labels = pd.factorize(read_per_row("strata", strata, features))
     return Outcome("cox", times, weights, None, events, codes.astype(np.float64), labels)

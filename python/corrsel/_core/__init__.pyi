@@ -2,4 +2,5 @@
 
 from .core import *
 from .linear import *
+from .multivar import *
 from .resample import *

@@ -1,5 +1,6 @@
 """Simulated data with a known truth."""
 
 from ._regression import block_correlation, correlated_design, sparse_response
+from ._responses import dependent_responses
 
-__all__ = ["block_correlation", "correlated_design", "sparse_response"]
+__all__ = ["block_correlation", "correlated_design", "dependent_responses", "sparse_response"]

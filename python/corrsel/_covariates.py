@@ -1,0 +1,21 @@
+"""Centring columns, and the space that covariates span."""
+
+import numpy as np
+from scipy import linalg
+
+from ._types import Floats
+
+
+def centred_columns(values: Floats) -> tuple[Floats, Floats]:
+    """The centred columns and their lengths. A constant column becomes exactly 0."""
+    centred = values - values[:1]
+    centred -= centred.mean(axis=0)
+    return centred, np.linalg.norm(centred, axis=0)
+
+
+def covariate_basis(covariates: Floats) -> Floats:
+    """An orthonormal basis of the centred covariates."""
+    centred, lengths = centred_columns(covariates)
+    if not lengths.any():
+        return np.empty((len(covariates), 0))
+    return linalg.orth(centred[:, lengths > 0] / lengths[lengths > 0], rcond=1e-7)

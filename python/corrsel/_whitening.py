@@ -1,0 +1,265 @@
+"""Noise that runs along ordered responses: testing for it, modelling it, and taking it out."""
+
+import warnings
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import fft, linalg, signal, stats
+
+from ._features import read_numbers
+from ._native import core
+from ._options import check_choice, check_count, thread_count
+from ._types import Floats
+
+WHITENINGS = ("none", "ar1", "arma", "toeplitz")
+MIN_RESPONSES = 5
+# Its filter is a full q x q triangle, and a refit's work grows with q squared.
+MAX_TOEPLITZ_RESPONSES = 3_000
+WHITE_ABOVE = 0.05
+# Roots are held this far inside the unit circle, which bounds the length of the filter.
+_LARGEST_AR_ROOT, _LARGEST_MA_ROOT = 0.9999, 0.99
+
+
+class WhiteningTest(NamedTuple):
+    """The portmanteau statistic, and its p-value under white noise."""
+
+    statistic: float
+    pvalue: float
+
+
+@dataclass(frozen=True, eq=False)
+class Whitening:
+    """A fitted noise model, as the matrix W that makes rows of that noise white.
+
+    Attributes
+    ----------
+    model : {"none", "ar1", "arma", "toeplitz"}
+    ar, ma : ndarray
+        The coefficients of e_t = sum of ar_i e_{t-i} + z_t + sum of ma_j z_{t-j}; empty if unused.
+    n_responses : int
+    """
+
+    model: str
+    ar: Floats
+    ma: Floats
+    n_responses: int
+    # _taps[lag, b] is W[b, b + lag]; later rows of W repeat the last column.
+    _taps: Floats = field(repr=False)
+
+    def transform(self, Y: ArrayLike) -> Floats:
+        """Y @ W, without forming W."""
+        values = read_numbers(Y, "Y")[0]
+        if values.shape[1] != self.n_responses:
+            raise ValueError(
+                f"Y has {values.shape[1]} responses, but the fit had {self.n_responses}."
+            )
+        return core.whiten(values, self._taps)
+
+    def matrix(self) -> Floats:
+        """W: the inverse of the upper Cholesky factor of the noise's q x q covariance.
+
+        For "ar1" and "arma" that covariance has innovations of variance 1.
+        """
+        q, length = self.n_responses, len(self._taps)
+        W = np.zeros((q, q))
+        for b in range(q):
+            W[b, b : b + length] = self._taps[: q - b, min(b, length - 1)]
+        return W
+
+
+def whitening_test(residuals: ArrayLike) -> WhiteningTest:
+    """Test whether the rows of an n x q matrix are white noise along its columns.
+
+    The statistic is q times the sum of the rows' squared autocorrelations at lags 1 to sqrt(q).
+    The test is conservative, except with five or fewer residual degrees of freedom, where it warns.
+    """
+    rows = _read_residuals(residuals)
+    warn_if_few_degrees(_rank(rows))
+    return portmanteau(rows)
+
+
+def fit_whitening(
+    residuals: ArrayLike, model: str, *, order: tuple[int, int] = (1, 1), n_jobs: int | None = None
+) -> Whitening:
+    """Fit a noise model to the rows of an n x q matrix.
+
+    Parameters
+    ----------
+    residuals : array or data frame of shape (n_samples, n_responses)
+    model : {"none", "ar1", "arma", "toeplitz"}
+        "ar1" and "arma" are fitted to each row by maximum likelihood, and their coefficients
+        averaged. "toeplitz" averages the rows' autocovariances at every lag.
+    order : (int, int), default=(1, 1)
+        The AR and MA orders of "arma", each up to 5.
+    """
+    check_choice("model", model, WHITENINGS)
+    rows = _read_residuals(residuals)
+    q, (n_ar, n_ma) = rows.shape[1], check_order(order)
+    if problem := _why_unfit(model, q, n_ar + n_ma):
+        raise ValueError(problem)
+    ar = ma = np.empty(0)
+    if model == "none":
+        taps = np.ones((1, 1))
+    elif model == "toeplitz":
+        taps = _levinson_taps(autocovariances(rows, q - 1).mean(axis=0))
+    else:
+        n_ar, n_ma = (1, 0) if model == "ar1" else (n_ar, n_ma)
+        mean = core.fit_arma(rows.T, n_ar, n_ma, thread_count(n_jobs)).mean(axis=1)
+        ar, ma = _stable(mean[:n_ar], _LARGEST_AR_ROOT), -_stable(-mean[n_ar:], _LARGEST_MA_ROOT)
+        length = min(q, _filter_length(ar, ma))
+        taps = _levinson_taps(_arma_autocovariances(ar, ma, length))
+    return Whitening(model, ar, ma, q, taps)
+
+
+def compare_whitenings(
+    residuals: ArrayLike, *, order: tuple[int, int] = (1, 1), n_jobs: int | None = None
+) -> pd.DataFrame:
+    """By noise model, simplest first: the whitened residuals' statistic, pvalue and whether `white`.
+
+    A model that cannot be fitted at this number of responses is left out.
+    """
+    rows = _read_residuals(residuals)
+    warn_if_few_degrees(_rank(rows))
+    return try_whitenings(rows, usable_whitenings(rows.shape[1], order), order, n_jobs)[0]
+
+
+def usable_whitenings(n_responses: int, order: Any) -> list[str]:
+    return [
+        model for model in WHITENINGS if not _why_unfit(model, n_responses, sum(check_order(order)))
+    ]
+
+
+def try_whitenings(
+    residuals: Floats, models: list[str], order: Any, n_jobs: int | None, until_white: bool = False
+) -> tuple[pd.DataFrame, dict[str, Whitening]]:
+    """The table of `compare_whitenings`, and the fits."""
+    rows, fits, tests = _read_residuals(residuals), {}, []
+    for model in models:
+        fits[model] = fit_whitening(rows, model, order=order, n_jobs=n_jobs)
+        tests.append(portmanteau(fits[model].transform(rows)))
+        if until_white and tests[-1].pvalue > WHITE_ABOVE:
+            break
+    table = pd.DataFrame(tests, index=pd.Index(list(fits), name="model"))
+    return table.assign(white=table["pvalue"] > WHITE_ABOVE)[["pvalue", "white", "statistic"]], fits
+
+
+def check_order(order: Any) -> tuple[int, int]:
+    if not isinstance(order, tuple | list) or len(order) != 2 or not any(order):
+        raise ValueError(f"order must be the AR and MA orders, such as (1, 1); got {order!r}.")
+    n_ar, n_ma = (check_count("Each order", part, 0, core.LARGEST_ARMA_ORDER) for part in order)
+    return n_ar, n_ma
+
+
+def warn_if_few_degrees(degrees: int) -> None:
+    if degrees <= 5:
+        warnings.warn(
+            f"The residuals have only {degrees} degrees of freedom, so the test of white noise may "
+            "reject too often. Consider choosing the whitening yourself.",
+            UserWarning,
+            stacklevel=3,
+        )
+
+
+def autocovariances(rows: Floats, last_lag: int) -> Floats:
+    """Each row's sample autocovariances about its own mean, at lags 0 to `last_lag`."""
+    q = rows.shape[1]
+    size = fft.next_fast_len(q + last_lag, real=True)
+    spectra = fft.rfft(rows - rows.mean(axis=1, keepdims=True), size)
+    return fft.irfft(spectra.real**2 + spectra.imag**2, size)[:, : last_lag + 1] / q
+
+
+def autocorrelations(rows: Floats) -> Floats:
+    """At the lags that the test looks at: 1 to sqrt(q)."""
+    covariances = autocovariances(_informative(rows), int(np.sqrt(rows.shape[1])))
+    return covariances[:, 1:] / covariances[:, :1]
+
+
+def portmanteau(rows: Floats) -> WhiteningTest:
+    correlations = autocorrelations(rows)
+    statistic = float(rows.shape[1] * (correlations**2).sum())
+    return WhiteningTest(statistic, float(stats.chi2.sf(statistic, correlations.size)))
+
+
+def _informative(rows: Floats) -> Floats:
+    """A row that its fit reproduces, such as a level's only sample, says nothing about the noise."""
+    spread = np.ptp(rows, axis=1)
+    return rows[spread > 1e-10 * spread.max()]
+
+
+def _read_residuals(residuals: ArrayLike) -> Floats:
+    rows = read_numbers(residuals, "residuals")[0]
+    if problem := _why_unfit("none", rows.shape[1], 0):
+        raise ValueError(problem)
+    rows = _informative(rows)
+    if not len(rows):
+        raise ValueError("The residuals do not vary along any row, so there is no noise to model.")
+    return rows
+
+
+def _rank(rows: Floats) -> int:
+    # Only whether it exceeds 5 matters, which a few rows or columns nearly always show.
+    return int(np.linalg.matrix_rank(rows if min(rows.shape) <= 50 else rows[:, :50]))
+
+
+def _why_unfit(model: str, n_responses: int, arma_size: int) -> str:
+    least = MIN_RESPONSES + 2 * arma_size * (model == "arma")
+    if n_responses < least:
+        return (
+            f"There are {n_responses} responses, and modelling the noise along them as {model!r} "
+            f"needs at least {least}. For so few, fit a Lasso to each."
+        )
+    if model == "toeplitz" and n_responses > MAX_TOEPLITZ_RESPONSES:
+        return (
+            f"'toeplitz' takes at most {MAX_TOEPLITZ_RESPONSES:,} responses, and there are "
+            f"{n_responses:,}. Use 'arma', with a higher order if need be."
+        )
+    return ""
+
+
+def _root_radius(coefficients: Floats) -> float:
+    return np.abs(np.roots(np.r_[1, -coefficients])).max(initial=0)
+
+
+def _stable(coefficients: Floats, radius: float) -> Floats:
+    """Pulls the roots in if needed: above order 2, a mean of stationary fits need not be one."""
+    shrink = radius / max(_root_radius(coefficients), radius)
+    return coefficients * shrink ** np.arange(1, len(coefficients) + 1)
+
+
+def _filter_length(ar: Floats, ma: Floats) -> int:
+    """The lags beyond which W's entries are under about 1e-10."""
+    radius = _root_radius(-ma)
+    return 1 + len(ar) + (len(ma) + int(np.log(1e-10) / np.log(radius)) if radius > 0 else 0)
+
+
+def _arma_autocovariances(ar: Floats, ma: Floats, count: int) -> Floats:
+    size = max(len(ar), len(ma) + 1)
+    transition, shock = np.eye(size, k=1), np.zeros(size)
+    transition[: len(ar), 0], shock[: len(ma) + 1] = ar, np.r_[1, ma]
+    state = linalg.solve_discrete_lyapunov(transition, np.outer(shock, shock))[:, 0]
+    # The covariances are the free response of the AR filter from that state.
+    return signal.lfilter([1], np.r_[1, -ar], np.r_[state, np.zeros(count)])[:count]
+
+
+def _levinson_taps(covariances: Floats) -> Floats:
+    """Column t of W holds the best linear prediction error of response t, at variance 1."""
+    length = len(covariances)
+    taps = np.empty((length, length), order="F")
+    errors, variance = np.ones(1), covariances[0]
+    for t in range(length):
+        if t:
+            reflection = errors @ covariances[t:0:-1] / variance
+            errors = np.r_[errors, 0] - reflection * np.r_[0, errors[::-1]]
+            variance *= 1 - reflection**2
+        if not variance > 1e-12 * covariances[0]:
+            raise ValueError(
+                f"The noise of each response is determined by the {t} before it, so it cannot be "
+                "whitened. Remove repeated responses, or use a simpler whitening."
+            )
+        taps[np.arange(t + 1), np.arange(t, -1, -1)] = errors / np.sqrt(variance)
+    for lag in range(1, length):
+        taps[lag, length - lag :] = errors[lag] / np.sqrt(variance)
+    return taps

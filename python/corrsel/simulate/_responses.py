@@ -1,0 +1,41 @@
+"""Many responses whose noise runs along them."""
+
+from typing import Any
+
+import numpy as np
+from scipy import signal
+
+from .._options import check_count, check_number, draw_seed
+from .._types import Floats
+
+
+def dependent_responses(
+    n_samples: int = 30,
+    n_responses: int = 1000,
+    n_predictors: int = 5,
+    *,
+    n_effects: int = 50,
+    ar: float = 0.9,
+    random_state: Any = None,
+) -> tuple[Floats, Floats, Floats]:
+    """Y = X B + E, for MultiVarSel; the defaults are its standard simulation.
+
+    X is standard normal. B has `n_effects` entries of size 1 to 2 with random signs. Each row of E
+    is a stationary AR(1) series with coefficient `ar` and innovations of variance 1.
+
+    Returns
+    -------
+    X : ndarray of shape (n_samples, n_predictors)
+    Y : ndarray of shape (n_samples, n_responses)
+    B : ndarray of shape (n_predictors, n_responses)
+    """
+    n, q = check_count("n_samples", n_samples, 1), check_count("n_responses", n_responses, 1)
+    p, ar = check_count("n_predictors", n_predictors, 1), check_number("ar", ar, -0.999, 0.999)
+    count = check_count("n_effects", n_effects, 0, p * q)
+    rng = np.random.default_rng(draw_seed(random_state))
+    X, B, innovations = rng.normal(size=(n, p)), np.zeros((p, q)), rng.normal(size=(n, q))
+    B.flat[rng.choice(p * q, count, replace=False)] = rng.uniform(1, 2, count) * rng.choice(
+        [-1, 1], count
+    )
+    innovations[:, 0] /= np.sqrt(1 - ar**2)
+    return X, X @ B + signal.lfilter([1], [1, -ar], innovations), B

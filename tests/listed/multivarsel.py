@@ -1,0 +1,39 @@
+import numpy as np
+import pandas as pd
+
+import corrsel as cs
+
+from . import Case
+
+
+class MultiVarSelOnOneColumn(cs.MultiVarSel):
+    """Makes y the first of twelve responses; the others are fixed noise of its size."""
+
+    def fit(self, X, y, groups=None):
+        if y is None:
+            return super().fit(X, y)
+        values = np.asarray(y, dtype=float).reshape(len(np.asarray(y)), -1)[:, :1]
+        finite = values[np.isfinite(values)]
+        spread = finite.std() if finite.size else 1
+        noise = np.random.default_rng(0).normal(size=(len(values), 11)) * spread / 2
+        Y = np.c_[values, noise]
+        return super().fit(X, pd.DataFrame(Y, y.index) if isinstance(y, pd.Series) else Y, groups)
+
+
+WIDE = "more predictors than samples are refused"
+CASES = [
+    Case(
+        "MultiVarSel",
+        MultiVarSelOnOneColumn("ar1", n_resamples=20, random_state=0),
+        exempt={
+            "test_duplicated_and_negated_columns": "collinear predictors are refused",
+            "test_summary_and_plot": "its summary has a row per predictor and response",
+            "test_text_columns": "as test_summary_and_plot",
+            "test_kept_columns_even_collinear": "as test_summary_and_plot",
+            "test_genotypes": WIDE,
+            "test_repeated_subjects_on_noise": WIDE,
+            "test_same_output_on_any_thread_count": WIDE,
+            "test_two_python_threads": WIDE,
+        },
+    )
+]
