@@ -101,7 +101,7 @@ def test_series_at_the_edge_of_stationarity(rows):
 
 
 def test_refusals():
-    with pytest.raises(ValueError, match="4 responses.*at least 5"):
+    with pytest.raises(ValueError, match=r"4 responses.*at least 5"):
         cs.whitening_test(noise([], [], 9, 4))
     with pytest.raises(ValueError, match="at least 9"):
         cs.fit_whitening(noise([], [], 9, 8), "arma")

@@ -44,7 +44,8 @@ def rows() -> Iterator[Row | Absent]:
         yield Absent("riboflavin and copals")
     for whitening in ("ar1", "arma"):
         call = f"cs.MultiVarSel({whitening!r}, n_resamples=200, random_state=0).fit(X, Y)"
-        setup = "X, Y, _ = cs.simulate.dependent_responses(30, {0}, n_effects={0} // 20, random_state=0)"
+        setup = "X, Y, _ = cs.simulate.dependent_responses("
+        setup += "30, {0}, n_effects={0} // 20, random_state=0)"
         (small, _, _), (large, peak, _) = (
             measure_alone(setup.format(q), call) for q in (1_000, 10_000)
         )

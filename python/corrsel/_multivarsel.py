@@ -170,9 +170,9 @@ class MultiVarSel(Selector, Estimator):
             raise ValueError("X has 1 sample; a fit needs at least 3.")
         if groups is not None and pd.Index(read_per_row("groups", groups, features)).has_duplicates:
             raise ValueError(
-                "MultiVarSel assumes independent rows, but groups has subjects with several. Average "
-                "each subject's rows or, if the predictors vary within subjects, add the subject to "
-                "X as a categorical column and name it in keep."
+                "MultiVarSel assumes independent rows, but groups has subjects with several. "
+                "Average each subject's rows or, if the predictors vary within subjects, add the "
+                "subject to X as a categorical column and name it in keep."
             )
         self.responses_ = responses.to_numpy()
         scale = check_flag("scale_responses", self.scale_responses)
@@ -189,8 +189,8 @@ class MultiVarSel(Selector, Estimator):
             warn_if_few_degrees(design.residual_degrees)
         if auto and not table["white"].any():
             warnings.warn(
-                f"No whitening leaves white residuals; the best, {self.whitening_!r}, is used. Check "
-                "the order of the responses, and try scale_responses=True or a higher order.",
+                f"No whitening leaves white residuals; the best, {self.whitening_!r}, is used. "
+                "Check the order of the responses, and try scale_responses=True or a higher order.",
                 UserWarning,
                 stacklevel=3,
             )

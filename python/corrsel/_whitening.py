@@ -117,7 +117,7 @@ def fit_whitening(
 def compare_whitenings(
     residuals: ArrayLike, *, order: tuple[int, int] = (1, 1), n_jobs: int | None = None
 ) -> pd.DataFrame:
-    """By noise model, simplest first: the whitened residuals' statistic, pvalue and whether `white`.
+    """By noise model, simplest first: the whitened residuals' `pvalue`, `white` and `statistic`.
 
     A model that cannot be fitted at this number of responses is left out.
     """
@@ -184,7 +184,7 @@ def portmanteau(rows: Floats) -> WhiteningTest:
 
 
 def _informative(rows: Floats) -> Floats:
-    """A row that its fit reproduces, such as a level's only sample, says nothing about the noise."""
+    """A row that its fit reproduces, such as a level's only sample, shows no noise."""
     spread = np.ptp(rows, axis=1)
     return rows[spread > 1e-10 * spread.max()]
 
