@@ -36,12 +36,13 @@ def selected_responses(
 ) -> Axes:
     """Each predictor's selected responses, marked as raised or lowered.
 
-    `positions` places the responses. By default their names do if those are numbers, with or
-    without the X that R puts before them.
+    `positions` places the responses. By default their names do if those are numbers, also as R
+    spells them: X101.5, and X101.5.1 for a repeat.
     """
     q, label = len(model.responses_), "response"
     if positions is None:
         names = pd.Series(model.responses_).astype(str).str.removeprefix("X")
+        names = names.str.replace(r"^(\d+\.\d+)\.\d+$", r"\1", regex=True)
         positions = pd.to_numeric(names, errors="coerce").to_numpy()
         if np.isnan(positions).any():
             positions, label = np.arange(q), "response, by position"
