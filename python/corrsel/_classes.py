@@ -1,0 +1,41 @@
+"""Class labels for the methods that leave samples out one or two at a time."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._features import Features
+from ._options import first_few
+from ._outcome import CLASSES, Outcome, _per_row, read_outcome
+from ._types import Ints
+
+
+def read_classes(y: Any, features: Features, groups: Any) -> Outcome:
+    """Check that every class survives leaving out any one subject."""
+    outcome = read_outcome(y, features, CLASSES, groups=groups)
+    if (rare := subjects_per_class(outcome) < 2).any():
+        unit = "subjects in groups" if outcome.has_repeats else "samples"
+        raise ValueError(
+            f"Leaving samples out needs at least 2 {unit} of each class, but there is only one of "
+            f"class {first_few(np.asarray(outcome.classes)[rare])}. Drop or merge it."
+        )
+    return outcome
+
+
+def subjects_of(outcome: Outcome) -> Ints:
+    """Each row's subject; without groups, each row is its own."""
+    return np.arange(len(outcome.values)) if outcome.subjects is None else outcome.subjects
+
+
+def subjects_per_class(outcome: Outcome) -> Ints:
+    n = len(outcome.values)
+    return np.bincount(np.unique(outcome.values.astype(np.intp) * n + subjects_of(outcome)) // n)
+
+
+def read_known_labels(name: str, y: Any, features: Features, classes: NDArray[Any]) -> NDArray[Any]:
+    """Labels of other rows than the fit's, which need not hold every class."""
+    labels = _per_row(name, y, features)
+    if unknown := set(labels.tolist()) - set(classes.tolist()):
+        raise ValueError(f"{name} has classes that the fit did not see: {first_few(unknown)}.")
+    return labels
