@@ -1,0 +1,92 @@
+#pragma once
+#include "auc/logistic.hpp"
+
+namespace corrsel {
+
+/// Bounds, from a fit that need not have converged, on the optimum with a few more rows dropped.
+///
+/// Lengths are in the metric of the Hessian. A logistic weight changes by at most a factor e^|s|
+/// when its log odds move by s. So if the Newton step has length v, no row is longer than R, and
+/// t = R v < 1, the optimum lies within v t (1 + t) / (2 (1 - t)) of the step's end. Dropping rows
+/// of total leverage h shrinks the Hessian by at most the factor 1 - h.
+class Forecast {
+ public:
+  /// The fit must stay as it is while the forecast is in use.
+  void start_from(const LogisticFit& fit) {
+    fit_ = &fit;
+    const Dense& design = fit.data_->design;
+    rows_.resize(design.rows(), design.cols());
+    squares_.setZero(design.rows());
+    for (Index k = 0; k < design.cols(); ++k) {
+      rows_.col(k) = design.col(k);
+      for (Index m = 0; m < k; ++m) rows_.col(k) -= fit.factor_(k, m) * rows_.col(m);
+      rows_.col(k) *= 1 / fit.factor_(k, k);
+      squares_ += rows_.col(k).array().square();
+    }
+    longest_ = std::sqrt((fit.included_ * squares_).maxCoeff());
+    descent_ = fit.descent_;
+    fit.solve_lower(descent_);
+    step_ = descent_;
+    set_radius(step_.squaredNorm(), 0);
+  }
+
+  /// Forecasts the optimum without these rows (at least one), in place of any given before.
+  void drop(IndexSpan some, IndexSpan others) {
+    double leverage = 0, squares = 0;
+    const Index d = step_.size(), stride = rows_.rows();
+    const double* from = descent_.data();
+    double* step = step_.data();
+    for (const IndexSpan dropped : {some, others}) {
+      for (const Index row : dropped) {
+        const double residual = fit_->residuals_[row], *entry = &rows_(row, 0);
+        leverage += fit_->weights_[row] * squares_[row];
+        squares = 0;
+        for (Index k = 0; k < d; ++k, entry += stride) {
+          step[k] = from[k] - residual * *entry;
+          squares += step[k] * step[k];
+        }
+        from = step;
+      }
+    }
+    set_radius(squares, leverage);
+  }
+
+  /// How far the optimum can be from the forecast.
+  double radius() const { return radius_; }
+  /// How much a row pulls on the fit.
+  double influence(Index row) const {
+    return std::abs(fit_->residuals_[row]) * std::sqrt(squares_[row]);
+  }
+
+  struct Interval {
+    double centre, radius;
+  };
+
+  /// Holds row a's log odds less row b's, at the optimum.
+  Interval gap(Index a, Index b) const {
+    double centre = fit_->log_odds_[a] - fit_->log_odds_[b], squares = 0;
+    for (Index k = 0; k < step_.size(); ++k) {
+      const double apart = rows_(a, k) - rows_(b, k);
+      centre += apart * step_[k];
+      squares += apart * apart;
+    }
+    return {centre, squares > 0 ? radius_ * std::sqrt(squares) : 0};
+  }
+
+ private:
+  void set_radius(double step_squares, double leverage) {
+    constexpr double kRounding = 1e-3;
+    const double length = std::sqrt(step_squares) / (1 - leverage), t = longest_ * length;
+    radius_ = leverage < 0.9 && t < 0.99
+                  ? length * (leverage + kRounding + t * (1 + t) / (2 * (1 - t)))
+                  : kInfinity;
+  }
+
+  const LogisticFit* fit_ = nullptr;
+  Dense rows_;
+  Eigen::ArrayXd squares_;
+  Vector descent_, step_;
+  double longest_ = 0, radius_ = 0;
+};
+
+}  // namespace corrsel

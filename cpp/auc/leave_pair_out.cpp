@@ -1,0 +1,155 @@
+#include "auc/leave_pair_out.hpp"
+
+#include <algorithm>
+
+#include "auc/forecast.hpp"
+#include "core/parallel.hpp"
+
+namespace corrsel {
+namespace {
+
+struct Subject {
+  Indices rows, cases, controls;
+  double influence = 0;
+};
+
+int half_wins_of(double gap) { return (gap >= -kTiedLogOdds) + (gap > kTiedLogOdds); }
+
+/// Most influential first.
+std::vector<Subject> rank_subjects(const LogisticData& data, const LogisticFit& fit,
+                                   const Indices& subject_of) {
+  Forecast forecast;
+  forecast.start_from(fit);
+  std::vector<Subject> subjects;
+  for (Indices& rows : members_of(subject_of)) {
+    Subject& subject = subjects.emplace_back();
+    for (const Index row : rows) {
+      (data.signs[row] > 0 ? subject.cases : subject.controls).push_back(row);
+      subject.influence += forecast.influence(row);
+    }
+    subject.rows = std::move(rows);
+  }
+  std::stable_sort(subjects.begin(), subjects.end(),
+                   [](const Subject& a, const Subject& b) { return a.influence > b.influence; });
+  return subjects;
+}
+
+/// Settles a pair by the cheapest forecast that can: from the full fit; from the anchor, which is a
+/// refit without the pair's more influential subject; or from Newton steps without both.
+class PairJudge {
+ public:
+  PairJudge(const LogisticData& data, const LogisticFit& full)
+      : full_(full),
+        anchor_(full),
+        refit_(full),
+        n_cases_((data.signs > 0).count()),
+        n_controls_(data.signs.size() - n_cases_) {
+    from_full_.start_from(full);
+  }
+
+  /// Judges the pairs within the first subject, and between it and each of the others.
+  void judge(std::span<const Subject> subjects) {
+    const Subject &first = subjects[0], nobody;
+    checkpoint();
+    is_anchored_ = false;
+    open_pairs(first, first);
+    settle(first, nobody);
+    for (const Subject& partner : subjects.subspan(1)) {
+      open_pairs(first, partner);
+      open_pairs(partner, first);
+      settle(first, partner);
+    }
+  }
+
+  PairCount count;
+
+ private:
+  bool leaves_both_classes(const Subject& a, const Subject& b) const {
+    return std::ssize(a.cases) + std::ssize(b.cases) < n_cases_ &&
+           std::ssize(a.controls) + std::ssize(b.controls) < n_controls_;
+  }
+
+  void anchor_without(const Subject& subject) {
+    is_anchored_ = true;
+    anchor_ = full_;
+    anchor_.drop(subject.rows);
+    for (bool moving = true; moving; checkpoint()) {
+      moving = anchor_.advance();
+      from_anchor_.start_from(anchor_);
+      if (from_anchor_.radius() < 0.01) break;
+    }
+  }
+
+  void open_pairs(const Subject& with_case, const Subject& with_control) {
+    for (const Index a : with_case.cases) {
+      for (const Index b : with_control.controls) open_.emplace_back(a, b);
+    }
+  }
+
+  void settle(const Subject& first, const Subject& partner) {
+    if (open_.empty()) return;
+    if (!leaves_both_classes(first, partner)) {
+      count.half_wins += std::ssize(open_);
+      return open_.clear();
+    }
+    if (!is_anchored_) {
+      from_full_.drop(first.rows, partner.rows);
+      close_by(from_full_);
+      if (open_.empty()) return;
+      anchor_without(first);
+    }
+    if (!partner.rows.empty()) from_anchor_.drop(partner.rows, {});
+    close_by(from_anchor_);
+    if (!open_.empty()) refit_without(partner);
+  }
+
+  void close_by(const Forecast& forecast) {
+    std::erase_if(open_, [&](const auto& pair) {
+      const auto [centre, radius] = forecast.gap(pair.first, pair.second);
+      const int outcome = half_wins_of(centre - radius);
+      if (outcome != half_wins_of(centre + radius)) return false;
+      count.half_wins += outcome;
+      return true;
+    });
+  }
+
+  void refit_without(const Subject& partner) {
+    refit_ = anchor_;
+    refit_.drop(partner.rows);
+    while (!open_.empty() && refit_.advance()) {
+      checkpoint();
+      from_refit_.start_from(refit_);
+      close_by(from_refit_);
+    }
+    count.n_failed += refit_.has_failed();
+    for (const auto& [a, b] : open_) {
+      count.half_wins += half_wins_of(refit_.log_odds()[a] - refit_.log_odds()[b]);
+    }
+    open_.clear();
+  }
+
+  const LogisticFit& full_;
+  LogisticFit anchor_, refit_;
+  Forecast from_full_, from_anchor_, from_refit_;
+  bool is_anchored_ = false;
+  Index n_cases_, n_controls_;
+  std::vector<std::pair<Index, Index>> open_;
+};
+
+}  // namespace
+
+PairCount leave_pair_out(const LogisticData& data, const LogisticFit& fit,
+                         const Indices& subjects) {
+  const std::vector<Subject> ranked = rank_subjects(data, fit, subjects);
+  std::atomic<Index> half_wins = 0, n_failed = 0;
+  const Index per_task = std::clamp<Index>(std::ssize(ranked) / 16, 4, 32);
+  parallel_blocks(std::ssize(ranked), per_task, [&](Index first, Index size) {
+    PairJudge judge(data, fit);
+    for (Index k = first; k < first + size; ++k) judge.judge(std::span(ranked).subspan(k));
+    half_wins += judge.count.half_wins;
+    n_failed += judge.count.n_failed;
+  });
+  return {half_wins, n_failed};
+}
+
+}  // namespace corrsel

@@ -1,0 +1,55 @@
+#include "auc/leave_pair_out.hpp"
+#include "auc/ranking.hpp"
+#include "auc/representatives.hpp"
+#include "bindings/common.hpp"
+
+namespace corrsel::bindings {
+namespace {
+
+struct JudgedModel {
+  Vector coefs;
+  double loss, auc;
+  PairCount count;
+};
+
+JudgedModel judge_model(const Dense& X, const Vector& is_case, const Indices& subjects) {
+  const LogisticData data(X, is_case);
+  LogisticFit fit(data);
+  fit.converge();
+  PairCount count = leave_pair_out(data, fit, subjects);
+  count.n_failed += fit.has_failed();
+  return {data.unscaled(fit.coefs()), fit.loss(),
+          area_under_curve(fit.log_odds(), is_case, kTiedLogOdds), count};
+}
+
+}  // namespace
+
+void bind_auc(py::module_& module) {
+  module.def("judge_logistic",
+             [](const Dense& X, const Vector& is_case, const IndexArray& subjects, int n_threads) {
+               const Indices subject_of = to_indices(subjects);
+               const JudgedModel model =
+                   run_job(n_threads, [&] { return judge_model(X, is_case, subject_of); });
+               return py::make_tuple(model.coefs, model.loss, model.auc, model.count.half_wins,
+                                     model.count.n_failed);
+             });
+  module.def("log_odds_auc", [](const Vector& log_odds, const Vector& is_case) {
+    return area_under_curve(log_odds.array(), is_case, kTiedLogOdds);
+  });
+  module.def("feature_aucs", [](const Matrix& X, const Vector& is_case, const Dense& members,
+                                const Dense& covariates, int n_threads) {
+    FeatureAucs result = run_job(n_threads, [&] {
+      return covariates.cols() ? adjusted_aucs(X, is_case, members, covariates)
+                               : feature_aucs(X, is_case, members);
+    });
+    return py::make_tuple(std::move(result.aucs), std::move(result.strengths));
+  });
+  module.def("find_representatives",
+             [](const UnitColumns& units, const std::vector<double>& thresholds, int n_threads) {
+               const Indices owners =
+                   run_job(n_threads, [&] { return find_representatives(units, thresholds); });
+               return to_array(owners).reshape({std::ssize(thresholds), units.cols()});
+             });
+}
+
+}  // namespace corrsel::bindings

@@ -1,0 +1,314 @@
+"""TSM: a few strong features that do not repeat each other, in a logistic model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import expit
+from sklearn.base import ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from . import plots
+from ._base import Estimator, Selector
+from ._classes import subjects_of, subjects_per_class
+from ._features import Features
+from ._folds import Fold, make_folds
+from ._lpocv import (
+    MAX_MODEL_COLUMNS,
+    count_case_control_pairs,
+    information_criteria,
+    read_two_classes,
+    warn_if_failed,
+)
+from ._native import core
+from ._options import check_choice, check_count, check_number, draw_seed, first_few, thread_count
+from ._outcome import Outcome
+from ._progress import progress_bar
+from ._tsm_search import Panel, Ranking, Search, best_first
+from ._types import Floats, Ints
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_THRESHOLDS = 101
+MAX_REPEATS = 1000
+
+
+@dataclass(frozen=True)
+class ThresholdModel:
+    """One threshold's logistic model, for the log odds of `classes_[1]`."""
+
+    coef: pd.Series
+    intercept: float
+    columns: Ints
+
+
+class TSM(Selector, ClassifierMixin, Estimator):
+    """Fit a logistic model on the best few features that are not correlated with a better one.
+
+    Features are ranked by AUC. The best becomes a representative, all whose correlation with it
+    among the cases exceeds a threshold are dropped, and so on. Each threshold's first k
+    representatives make a model, and the one with the highest leave-pair-out AUC is selected.
+
+    Parameters
+    ----------
+    thresholds : float or list, default=(0.1, 0.2, ..., 0.7)
+    k : int, default=4
+        The most features in a model, besides `keep`.
+    correlation : {"spearman", "pearson"}, default="spearman"
+    case : label, optional
+        The class of the cases; by default the larger label.
+    keep : names, positions or mask, optional
+        Covariates for every model. A feature is then ranked by the AUC of these plus itself.
+    cv : int, splitter, list of splits or None, default=5
+        The folds of the nested AUC; None skips it.
+    n_repeats : int, default=5
+        How often a number of folds is dealt anew.
+    random_state : int, generator or None, default=0
+        Shuffles the folds. The selection does not depend on it.
+    n_jobs : int, optional
+        Threads; None takes what OpenMP allows.
+    progress : bool or "auto", default="auto"
+        "auto" shows a bar in a terminal or notebook, after a second.
+
+    Attributes
+    ----------
+    results_ : DataFrame
+        One row per threshold, best first: `threshold`, `representatives` and `features` (lists of
+        names), `aic`, `bic`, `auc`, `lpocv_auc` and `nested_auc`. Only the last repeats the choice
+        of features without the test rows; with many features the other AUCs are far too high.
+    nested_auc_ : float
+        The AUC on test rows when the whole fit, with its choice of threshold, is repeated in each
+        fold. This is the figure to report.
+    threshold_ : float
+    clusters_ : DataFrame
+        By feature, best first, and threshold: the feature's representative.
+    models_ : dict
+        By threshold: the model, with `coef` (a Series by name) and `intercept`.
+    coef_ : ndarray of shape (1, n_columns)
+        The selected model's coefficients by `coef_names_`, for the log odds of `classes_[1]`.
+    intercept_ : ndarray of shape (1,)
+    scores_ : ndarray of shape (n_features,)
+        Each feature's AUC, in its better direction.
+    classes_ : ndarray of shape (2,)
+    case_ : label
+    """
+
+    def __init__(
+        self,
+        thresholds: float | ArrayLike = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7),
+        *,
+        k: int = 4,
+        correlation: str = "spearman",
+        case: Any = None,
+        keep: Any = None,
+        cv: Any = 5,
+        n_repeats: int = 5,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        progress: bool | str = "auto",
+    ) -> None:
+        self.thresholds = thresholds
+        self.k = k
+        self.correlation = correlation
+        self.case = case
+        self.keep = keep
+        self.cv = cv
+        self.n_repeats = n_repeats
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit every threshold. With `groups`, each row's subject, whole subjects are left out."""
+        features = self._start_fit(X, self.keep).densified("TSM")
+        outcome = read_two_classes(y, features, groups)
+        self.classes_ = np.asarray(outcome.classes)
+        search = self._make_search(features, outcome)
+        folds = self._make_folds(features, outcome)
+        rankings = search.rankings([np.arange(features.n_rows), *(train for train, _ in folds)])
+        with progress_bar(self.progress, 1 + len(folds), "TSM", " fits") as bar:
+            ranking = next(rankings)
+            panels = search.panels(ranking)
+            table = self._tabulate(search, ranking, panels)
+            bar.update()
+            if folds:
+                table["nested_auc"] = self._nest(search, folds, rankings, bar)
+        warn_if_failed(search.n_failed)
+        order = best_first(panels)
+        self.results_ = pd.DataFrame({name: [table[name][k] for k in order] for name in table})
+        self.threshold_ = search.thresholds[order[0]]
+        self._adopt(search, ranking, panels[order[0]])
+        return self
+
+    def _make_search(self, features: Features, outcome: Outcome) -> Search:
+        given = np.ravel(np.asarray(self.thresholds, dtype=object)).tolist()
+        if not 1 <= len(given) <= MAX_THRESHOLDS:
+            raise ValueError(f"thresholds needs 1 to {MAX_THRESHOLDS} values, got {len(given)}.")
+        thresholds = sorted({check_number("thresholds", value, 0, 1) for value in given})
+        kept = self._kept[self._encoding.feature_of]
+        k = check_count("k", self.k, 1)
+        if (size := min(k + kept.sum(), len(kept))) > MAX_MODEL_COLUMNS:
+            raise ValueError(
+                f"k and keep make models of {size} columns, above the limit of "
+                f"{MAX_MODEL_COLUMNS}. Lower k, or use LogisticElasticNet."
+            )
+        labels = self.classes_.tolist()
+        if self.case is not None and self.case not in labels:
+            raise ValueError(f"case is {self.case!r}, but y has {first_few(labels)}.")
+        code = 1 if self.case is None else labels.index(self.case)
+        self.case_, self._direction = labels[code], 2 * code - 1
+        correlation = check_choice("correlation", self.correlation, ("spearman", "pearson"))
+        return Search(
+            features,
+            is_case=(outcome.values == code).astype(np.float64),
+            subjects=subjects_of(outcome),
+            kept=kept,
+            thresholds=thresholds,
+            k=k,
+            ranked=correlation == "spearman",
+            n_threads=thread_count(self.n_jobs),
+        )
+
+    def _make_folds(self, features: Features, outcome: Outcome) -> list[Fold]:
+        """The folds whose test rows hold a (case, control) pair."""
+        n_repeats, cv = check_count("n_repeats", self.n_repeats, 1, MAX_REPEATS), self.cv
+        if cv is None:
+            return []
+        if isinstance(cv, Integral):
+            cv = min(check_count("cv", cv, 2), int(subjects_per_class(outcome).min()))
+        else:
+            n_repeats = 1
+        rng = np.random.default_rng(draw_seed(self.random_state))
+        folds = [
+            (train, test)
+            for _ in range(n_repeats)
+            for train, test in make_folds(cv, features, outcome, rng)
+            if count_case_control_pairs(outcome.values[test])
+        ]
+        if not folds:
+            raise ValueError(
+                "An AUC needs test rows of both classes, and no split of cv has them. Give cv as a "
+                "number, or as a stratified splitter."
+            )
+        return folds
+
+    def _tabulate(self, search: Search, ranking: Ranking, panels: list[Panel]) -> dict[str, Any]:
+        """The columns of `results_`, by rising threshold. Also sets `clusters_` and `models_`."""
+        names, order = self._encoding.column_names, ranking.order
+        owners = order[search.representatives(ranking.rows, order)]
+        self.clusters_ = pd.DataFrame(
+            names[owners].T,
+            index=pd.Index(names[order], name="feature"),
+            columns=pd.Index(search.thresholds, name="threshold"),
+            dtype=object,
+        )
+        self.models_ = {
+            threshold: ThresholdModel(
+                pd.Series(self._direction * panel.model.coef, index=names[panel.columns]),
+                self._direction * panel.model.intercept,
+                panel.columns,
+            )
+            for threshold, panel in zip(search.thresholds, panels, strict=True)
+        }
+        criteria = [
+            information_criteria(
+                panel.model, search.features.columns(panel.columns), search.is_case, search.subjects
+            )
+            for panel in panels
+        ]
+        return {
+            "threshold": search.thresholds,
+            "representatives": [names[order[owner == order]].tolist() for owner in owners],
+            "features": [names[panel.chosen].tolist() for panel in panels],
+            "aic": [aic for aic, _ in criteria],
+            "bic": [bic for _, bic in criteria],
+            "auc": [panel.model.auc for panel in panels],
+            "lpocv_auc": [panel.model.lpocv_auc for panel in panels],
+        }
+
+    def _nest(
+        self, search: Search, folds: list[Fold], rankings: Iterator[Ranking], bar: Any
+    ) -> Floats:
+        """Each threshold's nested AUC. Also sets `nested_auc_`, where each fold picks its own."""
+        # Scores are compared only within a fold: pooling those of different models biases an AUC.
+        aucs, n_pairs, self._held_out = [], [], []
+        for (_, test), ranking in zip(folds, rankings, strict=True):
+            panels, truth = search.panels(ranking), search.is_case[test]
+            scores = [p.model.log_odds(search.features.columns(p.columns)[test]) for p in panels]
+            picked = scores[best_first(panels)[0]]
+            aucs.append([core.log_odds_auc(log_odds, truth) for log_odds in (*scores, picked)])
+            n_pairs.append(count_case_control_pairs(truth))
+            self._held_out.append((picked, truth))
+            bar.update()
+        means = np.average(aucs, axis=0, weights=n_pairs)
+        self.nested_auc_ = float(means[-1])
+        return means[:-1]
+
+    def _adopt(self, search: Search, ranking: Ranking, panel: Panel) -> None:
+        encoding, model = self._encoding, self.models_[self.threshold_]
+        self.coef_names_ = encoding.column_names
+        self.coef_ = np.zeros((1, len(self.coef_names_)))
+        self.coef_[0, model.columns] = model.coef
+        self.intercept_ = np.array([model.intercept])
+        self._training = (
+            panel.model.log_odds(search.features.columns(panel.columns)),
+            search.is_case,
+        )
+        self._selected = np.isin(np.arange(encoding.n_features), encoding.feature_of[panel.chosen])
+        self._strongest = encoding.strongest(ranking.aucs)
+        self._signs = np.sign(np.nan_to_num(ranking.strengths)).astype(int)
+        self._representatives = np.full(len(self.coef_names_), None, dtype=object)
+        self._representatives[ranking.order] = self.clusters_[self.threshold_]
+        self.scores_ = ranking.aucs[self._strongest] * ~self._kept
+
+    def decision_function(self, X: ArrayLike, threshold: float | None = None) -> Floats:
+        """The log odds of `classes_[1]`, by the selected model or that of another threshold."""
+        features = self._read_fitted(X)
+        wanted = (
+            self.threshold_ if threshold is None else check_number("threshold", threshold, 0, 1)
+        )
+        nearest = min(self.models_, key=lambda fitted: abs(fitted - wanted))
+        if abs(nearest - wanted) > 1e-9:
+            raise ValueError(f"threshold must be one of {list(self.models_)}, got {threshold!r}.")
+        model = self.models_[nearest]
+        return features.columns(model.columns) @ model.coef.to_numpy() + model.intercept
+
+    def predict_proba(self, X: ArrayLike, threshold: float | None = None) -> Floats:
+        """The probability of each of `classes_`."""
+        return expit(np.outer(self.decision_function(X, threshold), [-1, 1]))
+
+    def predict(self, X: ArrayLike, threshold: float | None = None) -> NDArray[Any]:
+        """The more probable class."""
+        is_second = self.decision_function(X, threshold) > 0
+        return self.classes_[is_second.astype(np.intp)]
+
+    def _summary_columns(self) -> dict[str, NDArray[Any]]:
+        return {
+            "sign": self._signs[self._strongest],
+            "representative": self._representatives[self._strongest],
+        }
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the apparent, leave-pair-out and nested AUC against the threshold."""
+        check_is_fitted(self)
+        return plots.auc_by_threshold(self, ax)
+
+    def plot_roc(
+        self, X: ArrayLike | None = None, y: ArrayLike | None = None, ax: Axes | None = None
+    ) -> Axes:
+        """Draw the ROC curve on the training rows, in the nested folds, and on X and y if given."""
+        check_is_fitted(self)
+        return plots.roc(self, X, y, ax)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags

@@ -1,0 +1,112 @@
+"""TSM's steps on any set of training rows: rank, thin by correlation, fit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ._features import Features
+from ._lpocv import JudgedModel, judge_model
+from ._native import core
+from ._types import Floats, Ints, Mask
+
+# One pass over X ranks its columns on this many sets of rows.
+_SETS_PER_PASS = 32
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The columns' AUCs on some rows, and the candidates among them, best first."""
+
+    rows: Ints
+    aucs: Floats
+    strengths: Floats
+    order: Ints
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A threshold's first representatives, and the model on `columns`: those, then the kept."""
+
+    chosen: Ints
+    columns: Ints
+    model: JudgedModel
+
+
+def best_first(panels: Sequence[Panel]) -> list[int]:
+    """By leave-pair-out AUC; ties go to the smaller model, then to the lower threshold."""
+    return sorted(
+        range(len(panels)), key=lambda k: (-panels[k].model.lpocv_auc, len(panels[k].chosen))
+    )
+
+
+@dataclass
+class Search:
+    features: Features
+    is_case: Floats
+    subjects: Ints
+    kept: Mask
+    thresholds: list[float]
+    k: int
+    ranked: bool
+    n_threads: int
+    n_failed: int = 0
+
+    def rankings(self, row_sets: Sequence[Ints]) -> Iterator[Ranking]:
+        covariates = self.features.columns(np.flatnonzero(self.kept))
+        # With covariates every set needs its own fits, so sharing a pass would gain nothing.
+        step = 1 if self.kept.any() else _SETS_PER_PASS
+        for first in range(0, len(row_sets), step):
+            batch = row_sets[first : first + step]
+            members = np.zeros((len(batch), self.features.n_rows))
+            for member, rows in zip(members, batch, strict=True):
+                member[rows] = 1
+            aucs, strengths = core.feature_aucs(
+                self.features.matrix(), self.is_case, members, covariates, self.n_threads
+            )
+            for rows, auc, strength in zip(batch, aucs, strengths, strict=True):
+                usable = np.flatnonzero(~np.isnan(strength) & ~self.kept)
+                # Rounded, so that copies of a column in other units still tie.
+                order = np.lexsort((-np.abs(strength[usable]).round(8), -auc[usable]))
+                yield Ranking(rows, auc, strength, usable[order])
+
+    def representatives(self, rows: Ints, order: Ints) -> Ints:
+        """For each threshold and place in `order`, the place of its representative."""
+        if not len(order):
+            return np.empty((len(self.thresholds), 0), dtype=np.intp)
+        cases = self.features.values[np.ix_(rows[self.is_case[rows] > 0], order)]
+        matrix = core.dense_matrix(np.ascontiguousarray(cases))
+        units = core.UnitColumns(matrix, np.empty((len(cases), 0)), self.ranked, self.n_threads)
+        return core.find_representatives(units, self.thresholds, self.n_threads)
+
+    def panels(self, ranking: Ranking) -> list[Panel]:
+        """Each threshold's model. Thresholds that choose the same columns share one."""
+        rows, kept = ranking.rows, np.flatnonzero(self.kept)
+        is_case, subjects = (
+            self.is_case[rows],
+            np.unique(self.subjects[rows], return_inverse=True)[1],
+        )
+        known: dict[bytes, Panel] = {}
+        panels = []
+        for chosen in self._first_representatives(ranking):
+            if (key := chosen.tobytes()) not in known:
+                columns = np.concatenate([chosen, kept])
+                X = self.features.columns(columns)[rows]
+                known[key] = Panel(
+                    chosen, columns, judge_model(X, is_case, subjects, self.n_threads)
+                )
+                self.n_failed += known[key].model.n_failed
+            panels.append(known[key])
+        return panels
+
+    def _first_representatives(self, ranking: Ranking) -> list[Ints]:
+        # A column's fate depends only on better ones, so the head of the ranking usually suffices.
+        length = 16 * self.k
+        while True:
+            head = ranking.order[:length]
+            leads = self.representatives(ranking.rows, head) == np.arange(len(head))
+            if length >= len(ranking.order) or leads.sum(axis=1).min() >= self.k:
+                return [head[mask][: self.k] for mask in leads]
+            length *= 4
