@@ -67,8 +67,8 @@ class DNetPRO(Selector, ClassifierMixin, Estimator):
     Attributes
     ----------
     signatures_ : DataFrame
-        `features` (lists of names), `size`, `accuracy` and `selected`, best first; ties go to the
-        smaller. The accuracy chose the signature, so it overstates that on new samples.
+        `features` (lists of names), `size`, `accuracy` and `selected`, best first; ties, as
+        `tie_margin` defines them, go to the smaller. These accuracies overstate that on new rows.
     edges_ : DataFrame
         The pairs of the graph, best first: names `a` and `b`, `correct` and `mcc`.
     scores_ : ndarray of shape (n_features,)
