@@ -54,17 +54,31 @@ set(multivar_sources
   cpp/multivar/multivarsel.cpp
   cpp/multivar/whitened_design.cpp
 )
+set(pairs_sources
+  cpp/pairs/best_pairs.cpp
+  cpp/pairs/held_out.cpp
+  cpp/pairs/margins.cpp
+  cpp/pairs/scan.cpp
+)
+set(auc_sources
+  cpp/auc/leave_pair_out.cpp
+  cpp/auc/logistic.cpp
+  cpp/auc/ranking.cpp
+  cpp/auc/representatives.cpp
+)
 set(bindings_sources
+  cpp/bindings/auc.cpp
   cpp/bindings/core.cpp
   cpp/bindings/linear.cpp
   cpp/bindings/module.cpp
   cpp/bindings/multivar.cpp
+  cpp/bindings/pairs.cpp
   cpp/bindings/resample.cpp
 )
 
 # One translation unit per folder: parsing Eigen and pybind11 dominates the build.
 set(sources)
-foreach(folder core linear resample multivar bindings)
+foreach(folder core linear resample multivar pairs auc bindings)
   set_source_files_properties(${${folder}_sources} PROPERTIES UNITY_GROUP ${folder})
   list(APPEND sources ${${folder}_sources})
 endforeach()

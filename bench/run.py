@@ -29,8 +29,8 @@ def main() -> None:
             if isinstance(row, Absent):
                 absent.add(row.name)
                 continue
-            bounds = [f"≥ {row.at_least:g}"] * (row.at_least is not None)
-            bounds += [f"≤ {row.at_most:g}"] * (row.at_most is not None)
+            bounds = [f"≥ {row.at_least:g}"] if row.at_least is not None else []
+            bounds += [f"≤ {row.at_most:g}"] if row.at_most is not None else []
             missed = (row.at_least is not None and not row.value >= row.at_least) or (
                 row.at_most is not None and not row.value <= row.at_most
             )

@@ -46,5 +46,7 @@ void bind_core(py::module_& module);
 void bind_linear(py::module_& module);
 void bind_multivar(py::module_& module);
 void bind_resample(py::module_& module);
+void bind_pairs(py::module_& module);
+void bind_auc(py::module_& module);
 
 }  // namespace corrsel::bindings

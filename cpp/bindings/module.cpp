@@ -9,4 +9,6 @@ CORRSEL_DEFINE_MODULE(CORRSEL_MODULE, module) {
   corrsel::bindings::bind_linear(module);
   corrsel::bindings::bind_resample(module);
   corrsel::bindings::bind_multivar(module);
+  corrsel::bindings::bind_pairs(module);
+  corrsel::bindings::bind_auc(module);
 }

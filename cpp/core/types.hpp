@@ -24,4 +24,14 @@ inline Indices index_range(Index first, Index count) {
   return range;
 }
 
+/// The positions that carry each label. Labels count from 0.
+inline std::vector<Indices> members_of(const Indices& labels) {
+  std::vector<Indices> members;
+  for (Index i = 0; i < std::ssize(labels); ++i) {
+    if (labels[i] >= std::ssize(members)) members.resize(labels[i] + 1);
+    members[labels[i]].push_back(i);
+  }
+  return members;
+}
+
 }  // namespace corrsel

@@ -9,10 +9,14 @@ from ._native import SIMD as simd
 if TYPE_CHECKING:
     from . import metrics, plots, simulate
     from ._cox import CoxElasticNet
+    from ._dnetpro import DNetPRO
     from ._linear_models import ElasticNet, Lasso, LogisticElasticNet, PoissonElasticNet, Ridge
+    from ._lpocv import lpocv_auc
     from ._multivarsel import MultiVarSel
+    from ._pair_scores import pair_scores
     from ._path import Path, enet_path
     from ._selectboost import SelectBoost
+    from ._tsm import TSM
     from ._whitening import Whitening, compare_whitenings, fit_whitening, whitening_test
 
 __version__ = "0.1.0"
@@ -20,6 +24,7 @@ __version__ = "0.1.0"
 # Names load on first use, because importing scikit-learn takes about a second.
 _HOMES = {
     "CoxElasticNet": "_cox",
+    "DNetPRO": "_dnetpro",
     "ElasticNet": "_linear_models",
     "Lasso": "_linear_models",
     "LogisticElasticNet": "_linear_models",
@@ -28,15 +33,20 @@ _HOMES = {
     "PoissonElasticNet": "_linear_models",
     "Ridge": "_linear_models",
     "SelectBoost": "_selectboost",
+    "TSM": "_tsm",
     "Whitening": "_whitening",
     "compare_whitenings": "_whitening",
     "enet_path": "_path",
     "fit_whitening": "_whitening",
+    "lpocv_auc": "_lpocv",
+    "pair_scores": "_pair_scores",
     "whitening_test": "_whitening",
 }
 
 __all__ = [
+    "TSM",
     "CoxElasticNet",
+    "DNetPRO",
     "ElasticNet",
     "Lasso",
     "LogisticElasticNet",
@@ -49,7 +59,9 @@ __all__ = [
     "compare_whitenings",
     "enet_path",
     "fit_whitening",
+    "lpocv_auc",
     "metrics",
+    "pair_scores",
     "plots",
     "simd",
     "simulate",

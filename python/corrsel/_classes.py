@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ._features import Features
 from ._options import first_few
-from ._outcome import CLASSES, Outcome, _per_row, read_outcome
+from ._outcome import CLASSES, Outcome, read_outcome, read_per_row
 from ._types import Ints
 
 
@@ -35,7 +35,7 @@ def subjects_per_class(outcome: Outcome) -> Ints:
 
 def read_known_labels(name: str, y: Any, features: Features, classes: NDArray[Any]) -> NDArray[Any]:
     """Labels of other rows than the fit's, which need not hold every class."""
-    labels = _per_row(name, y, features)
+    labels = read_per_row(name, y, features)
     if unknown := set(labels.tolist()) - set(classes.tolist()):
         raise ValueError(f"{name} has classes that the fit did not see: {first_few(unknown)}.")
     return labels

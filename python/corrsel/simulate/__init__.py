@@ -1,6 +1,13 @@
 """Simulated data with a known truth."""
 
+from ._pairs import informative_pairs
 from ._regression import block_correlation, correlated_design, sparse_response
 from ._responses import dependent_responses
 
-__all__ = ["block_correlation", "correlated_design", "dependent_responses", "sparse_response"]
+__all__ = [
+    "block_correlation",
+    "correlated_design",
+    "dependent_responses",
+    "informative_pairs",
+    "sparse_response",
+]
