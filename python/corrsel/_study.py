@@ -1,0 +1,116 @@
+"""The data of an analysis that refits other estimators on some of the rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import is_classifier, is_regressor
+
+from ._boost_selectors import _streaming_parallel
+from ._features import Encoding, Features, as_frame
+from ._options import thread_count
+from ._outcome import CLASSES, Outcome, read_outcome
+from ._progress import progress_bar
+from ._types import Ints
+
+
+@dataclass(frozen=True)
+class Study:
+    """X stays as it was given, missing values included, since a pipeline may deal with them."""
+
+    X: Any
+    # X's shape and labels, without its values.
+    outline: Features
+    # In the form that estimators get it.
+    y: NDArray[Any]
+    outcome: Outcome
+
+    @property
+    def names(self) -> NDArray[Any]:
+        return self.outline.encoding.feature_names
+
+    def outcome_of(self, rows: Ints) -> Outcome:
+        whole = self.outcome
+        return replace(
+            whole,
+            values=whole.values[rows],
+            weights=whole.weights[rows],
+            events=whole.events[rows] if len(whole.events) else whole.events,
+            strata=whole.strata[rows] if len(whole.strata) else whole.strata,
+            subjects=None if whole.subjects is None else pd.factorize(whole.subjects[rows])[0],
+        )
+
+
+def read_study(X: Any, y: Any, groups: Any, family: str, estimators: Iterable[Any]) -> Study:
+    """With family "auto", the estimators settle what y leaves open."""
+    frame = as_frame(X)
+    table = frame if frame is not None else X.tocsr() if sparse.issparse(X) else np.asarray(X)
+    if table.ndim != 2 or 0 in table.shape:
+        raise ValueError(f"X must be a table of rows and columns, but has shape {table.shape}.")
+    outline = Features(
+        np.empty((table.shape[0], 0)),
+        Encoding(table.shape[1], None if frame is None else frame.columns.to_numpy(object), {}),
+        X.index if isinstance(X, pd.DataFrame) else None,
+    )
+    if family == "auto":
+        family = _family_asked_by(estimators, y)
+    outcome = read_outcome(y, outline, family, groups=groups)
+    if outcome.family == "cox":
+        records = isinstance(y, np.ndarray) and y.dtype.names
+        target = y if records else np.c_[outcome.values, outcome.events]
+    elif outcome.classes is not None:
+        target = outcome.classes[outcome.values.astype(np.intp)]
+    else:
+        target = outcome.values
+    return Study(table, outline, target, outcome)
+
+
+def parts_of(estimator: Any) -> list[Any]:
+    """The estimator, and all those nested in it."""
+    if isinstance(estimator, type) or not hasattr(estimator, "get_params"):
+        return []
+    nested = estimator.get_params().values()
+    return [estimator, *(p for p in nested if hasattr(p, "fit") and not isinstance(p, type))]
+
+
+def take_rows(table: Any, rows: Ints) -> Any:
+    return table.iloc[rows] if isinstance(table, pd.DataFrame) else table[rows]
+
+
+def take_columns(table: Any, columns: Ints) -> Any:
+    if isinstance(table, pd.DataFrame):
+        return table.iloc[:, columns]
+    return (table.tocsr() if sparse.issparse(table) else table)[:, columns]
+
+
+def run_all(tasks: list[Any], n_jobs: int | None, progress: Any, name: str) -> list[Any]:
+    """The results of joblib tasks, in order, behind a progress bar."""
+    thread_count(n_jobs)
+    results = []
+    with progress_bar(progress, len(tasks), name, " fits") as bar:
+        for result in _streaming_parallel(n_jobs)(tasks):
+            results.append(result)
+            bar.update()
+    return results
+
+
+def _family_asked_by(estimators: Iterable[Any], y: Any) -> str:
+    values = np.asarray(y)
+    if values.dtype.names or values.shape[1:] not in ((), (1,)):
+        return "auto"
+    parts = [p for one in estimators for p in parts_of(one) if hasattr(p, "__sklearn_tags__")]
+    for part in parts:
+        if getattr(part, "family", "auto") in ("gaussian", "binomial", "multinomial", "poisson"):
+            return part.family
+    if any(map(is_classifier, parts)):
+        return CLASSES
+    if any(getattr(part, "_family", None) == "poisson" for part in parts):
+        return "poisson"
+    is_quantity = values.dtype.kind in "fiu" and len(np.unique(values)) > 2
+    return "gaussian" if is_quantity and any(map(is_regressor, parts)) else "auto"
