@@ -97,6 +97,15 @@ def fit_stages(estimator: Any, study: Study, fold: Fold, key: tuple[int, ...]) -
     return stages
 
 
+def require_selection(stages: list[Stage]) -> list[Stage]:
+    if not any(stage.selects for stage in stages):
+        raise TypeError(
+            f"{type(stages[-1].step).__name__} has neither get_support nor coef_, so it selects "
+            "nothing. Wrap it in sklearn.feature_selection.SelectFromModel."
+        )
+    return stages
+
+
 def trace_back(stages: list[Stage], used: Mask) -> Mask:
     """The features of X behind some columns of the last stage."""
     for stage, following in zip(stages[-2::-1], stages[:0:-1], strict=True):

@@ -1,0 +1,169 @@
+"""Inference given the selection, for the lasso at a fixed alpha and for forward steps.
+
+Moving y so that one least-squares coefficient changes, and nothing independent of it does, leaves
+the selection and its signs as they are only within a window (Lee, Sun, Sun and Taylor 2016).
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import linear_model
+from sklearn.base import clone
+
+from . import _truncated
+from ._best_subset import BestSubset
+from ._features import Features, read_features
+from ._linear_models import ElasticNet, Lasso
+from ._model_setup import CV_RULES
+from ._options import first_few
+from ._stages import Stage
+from ._subset_search import full_fit, unit_columns
+from ._types import Floats, Ints, Mask
+from ._wald import independent_columns
+
+# The full model gives the noise level if it leaves this many degrees of freedom.
+_LEAST_DF = 5
+
+
+def exact_selector(selector: Any) -> Any:
+    """A copy that makes the selection precisely, or an error if its event has no known window."""
+    if isinstance(selector, BestSubset):
+        is_fixed = selector.max_size is not None and selector.criterion not in CV_RULES
+        if selector.method == "forward" and is_fixed:
+            return clone(selector).set_params(criterion="r2")
+    elif isinstance(selector, Lasso | ElasticNet) or type(selector) is linear_model.Lasso:
+        options = selector.get_params()
+        is_plain = not (options.get("adaptive") or options.get("positive"))
+        is_lasso = options.get("l1_ratio", 1) == 1 and options["fit_intercept"]
+        if isinstance(options["alpha"], Real) and is_plain and is_lasso:
+            return clone(selector).set_params(tol=1e-9, max_iter=100_000)
+    raise ValueError(
+        "method='selective' is exact only for Lasso(alpha=a number), with an intercept and not "
+        "adaptive, and for BestSubset('forward', max_size=a number of steps); got "
+        f"{selector!r:.80}. Use method='multi_split', which takes any selector."
+    )
+
+
+def selective_table(stage: Stage, y: Floats, alpha: float, sigma: float | None) -> pd.DataFrame:
+    features, y = read_features(stage.train), y - y.mean()
+    is_forward = isinstance(stage.step, BestSubset)
+    model, slacks = (_forward_model if is_forward else _lasso_model)(stage, features, y)
+    noise, df = (sigma, np.inf) if sigma else _noise(features, y, stage.kept)
+    names = features.encoding.column_names if features.encoding.levels else stage.names
+    below, above = np.full((2, len(model.columns)), np.inf)
+    for slack, slopes in slacks:
+        # A twin of a selected column gives a condition that reads 0 >= 0, up to rounding.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            reach = np.maximum(slack, 1e-14 * noise)[:, None] / np.abs(slopes) / noise
+        below = np.minimum(below, reach.min(axis=0, where=slopes > 1e-9, initial=np.inf))
+        above = np.minimum(above, reach.min(axis=0, where=slopes < -1e-9, initial=np.inf))
+    z = model.directions @ (y @ model.basis) / noise
+    unit = noise * np.linalg.norm(model.inverse, axis=1) / model.lengths
+    low, high = _truncated.interval(z, below, above, df, alpha)
+    pvalue = _truncated.pvalues(z, below, above, df)
+    return pd.DataFrame(
+        {"coef": z * unit, "low": low * unit, "high": high * unit, "pvalue": pvalue},
+        index=names[model.columns],
+    )
+
+
+@dataclass(frozen=True)
+class _Model:
+    """Least squares on the selected unit columns, with the covariates projected out."""
+
+    columns: Ints
+    lengths: Floats
+    covariates: Floats
+    basis: Floats
+    inverse: Floats
+
+    @property
+    def directions(self) -> Floats:
+        """By coefficient, the unit vector that it measures, in the basis."""
+        return self.inverse / np.linalg.norm(self.inverse, axis=1, keepdims=True)
+
+
+def _least_squares(features: Features, fixed: Ints, selected: Ints) -> _Model:
+    columns = np.r_[fixed, selected]
+    units, _, lengths = unit_columns(features.columns(columns))
+    taken, basis, inverse = independent_columns(units)
+    k = np.searchsorted(taken, len(fixed))
+    return _Model(
+        columns[taken[k:]], lengths[taken[k:]], basis[:, :k], basis[:, k:], inverse[k:, k:]
+    )
+
+
+def _lasso_model(stage: Stage, features: Features, y: Floats) -> tuple[_Model, Any]:
+    """The model, and its conditions: each a slack, and its slope along every direction.
+
+    Only the signs of the active coefficients can change: the lasso's residual does not move.
+    """
+    lasso = stage.step
+    weights = getattr(lasso, "penalty_weights_", np.ones(len(lasso.coef_)))
+    coef = lasso.coef_
+    if getattr(lasso, "relaxed", False):
+        coef = clone(lasso).set_params(relaxed=False).fit(stage.train, y).coef_
+    active = np.flatnonzero((coef != 0) & (weights > 0))
+    while True:
+        model = _least_squares(features, np.flatnonzero(weights == 0), active)
+        signs = np.sign(coef[model.columns])
+        scales = np.sqrt(len(y)) if getattr(lasso, "standardize", False) else len(y) / model.lengths
+        pulls = lasso.alpha * weights[model.columns] * scales * signs
+        slack = signs * (model.inverse @ (y @ model.basis - pulls @ model.inverse))
+        if (slack > 0).all():
+            slopes = signs[:, None] * (model.inverse @ model.directions.T)
+            return model, [(slack, slopes)]
+        # The solver left a coefficient within its tolerance of 0.
+        active = np.delete(model.columns, slack.argmin())
+
+
+def _forward_model(stage: Stage, features: Features, y: Floats) -> tuple[_Model, Any]:
+    """At each step, the feature taken must beat every other, of either sign."""
+    encoding = features.encoding
+    has_levels = (np.bincount(encoding.feature_of) > 1) & ~stage.kept
+    if has_levels.any():
+        raise ValueError(
+            "method='selective' needs each forward step to be one column, but "
+            f"{first_few(stage.names[has_levels])} has more than two levels. Put it in keep, or "
+            "use method='multi_split'."
+        )
+    fixed = np.flatnonzero(stage.kept[encoding.feature_of])
+    model = _least_squares(features, fixed, encoding.starts[stage.step._path.subsets[-1]])
+
+    def conditions() -> Any:
+        units = unit_columns(features.densified("Selective inference").columns(slice(None)))[0]
+        units -= model.covariates @ (model.covariates.T @ units)
+        directions, shares = model.directions, y @ model.basis
+        loadings = units.T @ model.basis
+        squares, dots, slopes = np.sum(units**2, axis=0), y @ units, loadings @ directions.T
+        for k, share in enumerate(shares):
+            rivals = np.flatnonzero(squares > 1e-13)
+            rivals = rivals[rivals != model.columns[k]]
+            scales = 1 / np.sqrt(squares[rivals])
+            own, own_slopes = abs(share), np.sign(share) * directions[:, k]
+            yield np.array([own]), own_slopes[None]
+            for signed in (scales, -scales):
+                yield own - signed * dots[rivals], own_slopes - signed[:, None] * slopes[rivals]
+            squares, dots = squares - loadings[:, k] ** 2, dots - share * loadings[:, k]
+            slopes -= np.outer(loadings[:, k], directions[:, k])
+
+    return model, conditions()
+
+
+def _noise(features: Features, y: Floats, kept: Mask) -> tuple[float, float]:
+    """Its standard deviation, and the degrees of freedom that go with it."""
+    n, floor = len(y), 1e-28 * y.var()
+    if features.values.shape[1] < n - _LEAST_DF:
+        fit = full_fit(features, y, kept)
+        df = n - 1 - fit.ranks[0]
+        return np.sqrt(max(fit.unexplained[0] * (y @ y) / df, floor)), df
+    # The cautious alpha, because a noise level that is too low would make p-values too small.
+    lasso = Lasso("cv_1se", keep=kept[features.encoding.feature_of]).fit(features.values, y)
+    residual = y - lasso.predict(features.values)
+    df = max(n - 1 - int(np.count_nonzero(lasso.coef_)), 1)
+    return float(np.sqrt(max(residual @ residual / df, floor))), np.inf

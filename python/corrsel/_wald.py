@@ -1,0 +1,219 @@
+"""Unpenalised regressions on a few columns, with a standard error for each coefficient."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, sparse, special
+
+from ._outcome import Outcome
+from ._types import Floats, Ints
+
+# Keeps a Cox coefficient finite when its column orders the events perfectly: a normal prior with
+# a standard deviation of 10 on the log hazard ratio per standard deviation.
+_COX_PRIOR_PRECISION = 0.01
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """(coef - truth) / standard_error follows Student's law with `df` degrees of freedom."""
+
+    coef: Floats
+    standard_error: Floats
+    df: Floats
+
+    def pvalues(self) -> Floats:
+        return 2 * special.stdtr(self.df, -np.abs(self.coef) / self.standard_error)
+
+    def margins(self, alpha: float | Floats) -> Floats:
+        """Half the width of the intervals that miss with probability alpha."""
+        return -special.stdtrit(self.df, alpha / 2) * self.standard_error
+
+
+@dataclass(frozen=True)
+class _Point:
+    """The objective at some coefficients. design' design is about the information, and the rows of
+    `scores` are each row's share of the likelihood's gradient."""
+
+    value: float
+    gradient: Floats
+    information: Floats
+    design: Floats
+    scores: Floats
+    dispersion: float = 1.0
+
+
+def estimate(basis: Floats, contrasts: Floats, outcome: Outcome) -> Estimates:
+    """Regress on centred, orthonormal columns. Each row of `contrasts` gives one estimate."""
+    n, y = len(basis), outcome.values
+    X, contrasts = basis * np.sqrt(n), contrasts * np.sqrt(n)
+    if outcome.family != "cox":
+        X, contrasts = np.c_[X, np.ones(n)], np.c_[contrasts, np.zeros(len(contrasts))]
+    spare = n - X.shape[1]
+    if outcome.family == "gaussian":
+        coef = (y - y.mean()) @ X / n
+        residual = y - y.mean() - X @ coef
+        variance = max(residual @ residual / spare, 1e-28 * y.var(), 1e-300)
+        point = _Point(0, 0 * coef, n * np.eye(len(coef)), X, X * residual[:, None], variance)
+    elif outcome.family == "cox":
+        coef, point = _maximise(_cox(X, y, outcome.events), np.zeros(X.shape[1]))
+    else:
+        start = np.zeros(X.shape[1])
+        start[-1] = np.log(y.mean() + 0.5 / n) if outcome.family == "poisson" else 0
+        coef, point = _maximise(_firth(X, y, outcome.family), start)
+    root = np.linalg.inv(np.linalg.cholesky(point.information))
+    whitened = contrasts @ root.T
+    variances = point.dispersion * np.sum(whitened**2, axis=1)
+    df = np.full(len(contrasts), spare if outcome.family in ("gaussian", "poisson") else np.inf)
+    if outcome.subjects is not None and outcome.has_repeats:
+        robust, df = _by_subject(point, root, whitened, outcome.subjects)
+        # A model that nearly separates the outcomes has residuals too small to go by.
+        variances = np.maximum(robust, variances * (1e-12 if outcome.family == "gaussian" else 1))
+    return Estimates(contrasts @ coef, np.sqrt(variances), df.astype(np.float64))
+
+
+def _maximise(at: Callable[[Floats], _Point], coef: Floats) -> tuple[Floats, _Point]:
+    point = at(coef)
+    for _ in range(500):
+        step = np.linalg.solve(point.information, point.gradient)
+        rise = step @ point.gradient
+        if rise < 1e-12:
+            break
+        step *= min(1, 5 / np.abs(step).max())
+        # The information is not quite the penalised curvature, so a full step may overshoot.
+        while not (tried := at(coef + step)).value >= point.value + 0.1 * step @ point.gradient:
+            step /= 2
+            if step @ point.gradient < 1e-13:
+                return coef, point
+        coef, point = coef + step, tried
+    return coef, point
+
+
+def _firth(X: Floats, y: Floats, family: str) -> Callable[[Floats], _Point]:
+    """The likelihood times Jeffreys' prior, whose maximum is finite and nearly unbiased."""
+
+    def at(coef: Floats) -> _Point:
+        eta = X @ coef
+        if family == "binomial":
+            mean, cumulant = special.expit(eta), np.logaddexp(0, eta)
+            weights, skew = mean * special.expit(-eta), 1 - 2 * mean
+        else:
+            mean = cumulant = weights = np.exp(np.minimum(eta, 200))
+            skew = 1
+        weights = np.maximum(weights, 1e-12 * weights.max())
+        design = X * np.sqrt(weights)[:, None]
+        orthonormal, factor = np.linalg.qr(design)
+        leverages, residual = np.sum(orthonormal**2, axis=1), y - mean
+        pearson = np.sum(residual**2 / weights) / (len(y) - len(coef))
+        return _Point(
+            y @ eta - cumulant.sum() + np.log(np.abs(np.diag(factor))).sum(),
+            (residual + leverages * skew / 2) @ X,
+            factor.T @ factor,
+            design,
+            X * residual[:, None],
+            max(pearson, 1) if family == "poisson" else 1,
+        )
+
+    return at
+
+
+def _cox(X: Floats, times: Floats, events: Floats) -> Callable[[Floats], _Point]:
+    """The partial likelihood with Efron's ties, which has one term for each event."""
+    n, time_of = len(X), np.unique(times, return_inverse=True)[1]
+    died = np.flatnonzero(events)
+    died = died[np.argsort(time_of[died], kind="stable")]
+    term_time, n_tied = time_of[died], np.bincount(time_of, events)
+    share = (np.arange(len(died)) - np.searchsorted(term_time, term_time)) / n_tied[term_time]
+    rows_at = sparse.csr_array((np.ones(n), (time_of, np.arange(n))))
+    terms_at = rows_at[:, died]
+
+    def over_risk_sets(values: Floats) -> Floats:
+        at_risk = np.cumsum((rows_at @ values)[::-1], axis=0)[::-1]
+        return at_risk[term_time] - share[:, None] * (terms_at @ values[died])[term_time]
+
+    def over_own_terms(values: Floats) -> Floats:
+        """The transpose: for each row, the sum over the terms whose risk set it is in."""
+        so_far = np.cumsum(terms_at @ values, axis=0)[time_of]
+        return so_far - events[:, None] * (terms_at @ (share[:, None] * values))[time_of]
+
+    def at(coef: Floats) -> _Point:
+        eta = X @ coef
+        eta = np.maximum(eta - eta.max(), -600)
+        risk = np.exp(eta)[:, None]
+        totals = over_risk_sets(risk)
+        means = over_risk_sets(risk * X) / totals
+        expected, drift = risk * over_own_terms(1 / totals), risk * over_own_terms(means / totals)
+        mean_at_death = (terms_at @ means)[time_of] / np.maximum(n_tied[time_of, None], 1)
+        scores = events[:, None] * (X - mean_at_death) - expected * X + drift
+        prior = _COX_PRIOR_PRECISION
+        return _Point(
+            eta[died].sum() - np.log(totals).sum() - prior * coef @ coef / 2,
+            scores.sum(axis=0) - prior * coef,
+            X.T @ (expected * X) - means.T @ means + prior * np.eye(len(coef)),
+            (expected * X - drift) / np.sqrt(np.maximum(expected, 1e-300)),
+            scores,
+            # Uncorrected, 4 events for each coefficient would make a 5% test reject 8%.
+            len(died) / (len(died) - len(coef)),
+        )
+
+    return at
+
+
+def _by_subject(
+    point: _Point, root: Floats, contrasts: Floats, subjects: Ints
+) -> tuple[Floats, Floats]:
+    """Cluster-robust variances corrected for leverage (CR2), and their Satterthwaite degrees of
+    freedom (Bell and McCaffrey 2002). `root` whitens the information, and `contrasts` are whitened.
+    """
+    design, scores = point.design @ root.T, point.scores @ root.T
+    n_contrasts, width = contrasts.shape
+    variances, trace, squares, lost = np.zeros((4, n_contrasts))
+    overlaps = np.zeros((n_contrasts, width, width))
+    order, counts = np.argsort(subjects, kind="stable"), np.bincount(subjects)
+    firsts = np.cumsum(counts) - counts
+    for count in np.unique(counts):
+        alike = firsts[counts == count]
+        for batch in np.array_split(alike, 1 + len(alike) * width**2 // 2**21):
+            rows = order[batch[:, None] + np.arange(count)]
+            values, axes = np.linalg.svd(design[rows], full_matrices=False)[1:]
+            leverages = values[:, None] ** 2
+            along = contrasts @ axes.transpose(0, 2, 1)
+            # No other subject can vouch for a direction that this one fits exactly.
+            is_own = leverages > 1 - 1e-8
+            lost += np.sum(along**2 * is_own, axis=(0, 2))
+            raised = along * ~is_own / np.sqrt(np.maximum(1 - leverages, 1e-8))
+            adjusted = contrasts + (raised - along) @ axes
+            variances += np.sum(np.einsum("gck,gk->gc", adjusted, scores[rows].sum(1)) ** 2, axis=0)
+            own, pulled = np.sum(raised**2 * leverages, axis=2), raised * leverages @ axes
+            lengths = np.sum(pulled**2, axis=2)
+            trace += np.sum(own - lengths, axis=0)
+            squares += np.sum(own * (own - 2 * lengths), axis=0)
+            overlaps += pulled.transpose(1, 2, 0) @ pulled.transpose(1, 0, 2)
+    df = trace**2 / np.maximum(squares + np.sum(overlaps**2, axis=(1, 2)), 1e-300)
+    is_lost = lost > 0.02 * np.sum(contrasts**2, axis=1)
+    return np.where(is_lost, np.inf, variances), np.maximum(df, 1)
+
+
+def independent_columns(units: Floats, most: int | None = None) -> tuple[Ints, Floats, Floats]:
+    """Of unit columns in order, those that earlier ones do not explain; their orthonormal basis;
+    and the matrix that turns coordinates in it into their coefficients."""
+    n, p = units.shape
+    most = min(n, p, p if most is None else most)
+    basis, taken = np.empty((n, most), order="F"), np.empty(most, dtype=np.intp)
+    rank = 0
+    for j in range(p):
+        if rank == most:
+            break
+        column, so_far = units[:, j], basis[:, :rank]
+        for _ in range(2):
+            column = column - so_far @ (column @ so_far)
+        if (squares := column @ column) > 1e-13:
+            basis[:, rank], taken[rank] = column / np.sqrt(squares), j
+            rank += 1
+    basis, taken = basis[:, :rank], taken[:rank]
+    inverse = (
+        linalg.solve_triangular(basis.T @ units[:, taken], np.eye(rank)) if rank else np.eye(0)
+    )
+    return taken, basis, inverse
