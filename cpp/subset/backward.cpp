@@ -63,7 +63,6 @@ Indices backward_search(const SubsetProblem& problem) {
     Indices useful, starts{basis.rank()};
     bool overlap = false;
     for (const Index f : present) {
-      checkpoint();
       const size_t n_added = basis.add(problem.table, layout.of(f)).size();
       if (n_added == 0 && is_first) continue;
       overlap = overlap || n_added < layout.of(f).size();

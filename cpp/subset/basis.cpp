@@ -34,6 +34,7 @@ bool Basis::add(const Eigen::Ref<const Vector>& column) {
 }
 
 Indices Basis::add(const Dense& table, IndexSpan columns) {
+  checkpoint();
   Indices added;
   for (const Index column : columns) {
     if (add(table.col(column))) added.push_back(column);
@@ -47,7 +48,7 @@ void Basis::project_out(Eigen::Ref<Dense> columns) const {
   constexpr Index kBatch = 12;
   Dense shares(rank_, kBatch);
   for (Index first = 0; rank_ > 0 && first < columns.cols(); first += kBatch) {
-    checkpoint();
+    if (first > 0) checkpoint();
     const Index width = std::min(kBatch, columns.cols() - first);
     column_dots<double>(pointers, columns.col(first).data(), columns.outerStride(), width,
                         q_.rows(), shares.data(), rank_);

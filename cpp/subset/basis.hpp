@@ -12,7 +12,7 @@ class Basis {
   auto vectors() const { return q_.leftCols(rank_); }
   void truncate(Index rank) { rank_ = rank; }
 
-  /// Adds a column of length at most 1, unless it depends on those before. Says whether it did.
+  /// Adds a column, unless it depends on those before. Says whether it did.
   bool add(const Eigen::Ref<const Vector>& column);
 
   /// Adds some columns of a table, and returns those that were independent.

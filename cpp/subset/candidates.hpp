@@ -9,7 +9,7 @@ inline constexpr double kTiedGain = 1e-10;
 /// Features and a response, with the features taken so far projected out of them all.
 class Candidates {
  public:
-  /// Feature f has the columns from starts[f] to starts[f + 1], each of length at most 1.
+  /// Feature f has the columns from starts[f] to starts[f + 1].
   Candidates(Dense columns, Indices starts, Vector residual);
 
   Index size() const { return std::ssize(starts_) - 1; }

@@ -195,6 +195,7 @@ Node root_of(const SubsetProblem& problem, const Layout& layout, Index max_size)
   Indices columns(layout.kept().begin(), layout.kept().end()), owners(columns.size(), -1), singles;
   Node root;
   for (Index f = 0; f < layout.n_features(); ++f) {
+    checkpoint();
     const IndexSpan own = layout.of(f);
     if (own.empty() || (own.size() == 1 && has_twin(problem.table, own[0], singles))) continue;
     if (own.size() == 1) singles.push_back(own[0]);

@@ -11,6 +11,26 @@ namespace {
 
 constexpr Index kPacket = simd::kWidth<double>;
 
+/// Covers [begin, end) from the right with calls of body(first, zeros), in the widest panels that
+/// fit. The last may start less than a packet before `begin`.
+template <Index kPackets = 4, class Body>
+EIGEN_ALWAYS_INLINE void for_panels(Index begin, Index end, Body&& body) {
+  constexpr Index kSize = kPackets * kPacket;
+  for (; end - begin > kSize - kPacket; end -= kSize) {
+    body(end - kSize, Eigen::Array<double, kSize, 1>::Zero().eval());
+  }
+  if constexpr (kPackets > 1) for_panels<kPackets - 1>(begin, end, body);
+}
+
+template <class Panel>
+EIGEN_ALWAYS_INLINE void put(const Panel& panel, Index first, std::vector<double>& out) {
+  if (first >= 0) {
+    Panel::Map(out.data() + first) = panel;
+  } else {
+    std::copy(panel.data() - first, panel.data() + panel.size(), out.data());
+  }
+}
+
 }  // namespace
 
 FreeFactor::FreeFactor(const Dense& table, Indices owners)
@@ -128,36 +148,32 @@ bool FreeFactor::drop_costs(std::vector<double>& costs, std::vector<double>& scr
 
 void FreeFactor::moments(std::vector<double>& squares, std::vector<double>& dots) const {
   const Index m = cols();
-  squares.assign(m, 0);
-  dots.assign(m, 0);
-  for (Index i = 0; i < rows_; ++i) {
-    const double *values = row(i), y = values[m];
-#pragma omp simd
-    for (Index j = i; j < m; ++j) {
-      squares[j] += values[j] * values[j];
-      dots[j] += values[j] * y;
+  squares.resize(m + 1);
+  dots.resize(m + 1);
+  for_panels(0, m + 1, [&]<class Panel>(Index first, Panel own) {
+    Panel with_y = own;
+    for (Index i = 0; i < std::min(first + own.size(), rows_); ++i) {
+      const Panel values = Panel::Map(row(i) + first);
+      own += values.square();
+      with_y += values * row(i)[m];
     }
-  }
+    put(own, first, squares);
+    put(with_y, first, dots);
+  });
+  squares.pop_back();
+  dots.pop_back();
 }
 
 void FreeFactor::products_after(Index a, std::vector<double>& out) const {
-  out.resize(cols());
+  out.resize(cols() + 1);
   const Index height = std::min(a + 1, rows_);
-  const double *top = row(0), *column = top + a;
-  using Panel = Eigen::Array<double, 4 * kPacket, 1>;
-  Index b = a + 1;
-  for (; b + Panel::SizeAtCompileTime <= cols(); b += Panel::SizeAtCompileTime) {
-    Panel sum = Panel::Zero();
-    for (Index i = 0; i < height; ++i)
-      sum += column[i * stride_] * Panel::Map(top + i * stride_ + b);
-    Panel::Map(out.data() + b) = sum;
-  }
-  std::fill(out.begin() + b, out.end(), 0.0);
-  for (Index i = 0; i < height; ++i) {
-    const double *values = top + i * stride_, factor = values[a];
-#pragma omp simd
-    for (Index j = b; j < cols(); ++j) out[j] += factor * values[j];
-  }
+  for_panels(a + 1, cols() + 1, [&]<class Panel>(Index first, Panel sum) {
+    const double* values = row(0);
+    for (Index i = 0; i < height; ++i, values += stride_) {
+      sum += values[a] * Panel::Map(values + first);
+    }
+    put(sum, first, out);
+  });
 }
 
 }  // namespace corrsel

@@ -14,8 +14,8 @@ from ._types import Floats, Ints, Mask
 
 # Exhaustive search without useful bounds costs about one multiplication per subset and row.
 MAX_ENUMERATION = 3e12
-# With at least twice as many rows as columns the bounds bite: (columns, subsets) that are allowed.
-MAX_BOUNDED = ((80, math.inf), (200, 1e13))
+# The more rows, the more the bounds cut off: (rows per column, most columns, most subsets).
+MAX_BOUNDED = ((0, 45, math.inf), (1, 60, math.inf), (2, 80, math.inf), (2, 128, 1e13))
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,11 @@ def require_feasible(method: str, n_rows: int, n_columns: int, p: int, max_size:
         )
     if method != "exhaustive" or p <= 30:
         return
-    limits = [count for most, count in MAX_BOUNDED if n_columns <= min(most, n_rows / 2)]
+    limits = [
+        count
+        for ratio, most, count in MAX_BOUNDED
+        if n_rows >= ratio * n_columns and n_columns <= most
+    ]
     limit, count = max([MAX_ENUMERATION / min(n_rows, n_columns), *limits]), 0
     for size in range(1, max_size + 1):
         count += math.comb(p, size)
