@@ -21,7 +21,7 @@ from ._options import check_choice, check_count, thread_count
 from ._outcome import read_outcome
 from ._subset_criteria import CRITERIA, HIGHER_IS_BETTER, criteria, noise_share, size_beyond_chance
 from ._subset_search import SubsetPath, full_fit, quick_method, require_feasible, search
-from ._types import Floats
+from ._types import Floats, Ints
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -237,8 +237,8 @@ class BestSubset(RegressorMixin, Selector, Estimator):
         return plots.subset_map(self, ax, top=top)
 
 
-def _rows(features: Features, rows: Any) -> Features:
+def _rows(features: Features, rows: Ints) -> Features:
     values = features.values[rows]
-    return Features(
-        values.sorted_indices() if sparse.issparse(values) else values, features.encoding, None
-    )
+    if sparse.issparse(values):
+        values.sort_indices()
+    return Features(values, features.encoding, None)

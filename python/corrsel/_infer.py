@@ -181,7 +181,7 @@ def _test_full(selector: Any, study: Study, seed: int) -> tuple[list[str], Estim
             f"method='full' fits all {len(columns)} columns at once, but the rows, subjects and "
             f"events here support at most {most}. Use method='multi_split'."
         )
-    names = _column_names(features, stage.names)
+    features, names = features.densified("infer"), _column_names(features, stage.names)
     tested, fit = _test_columns(features, columns, stage.kept, outcome, len(columns))
     untested = np.setdiff1d(columns[~stage.kept[features.encoding.feature_of[columns]]], tested)
     if len(untested) and (varies := np.ptp(features.columns(untested), axis=0) > 0).any():
@@ -218,7 +218,7 @@ def _test_split(
         return [], Estimates(*np.empty((3, 0)))
     if is_one_of_many and len(stages) > 1:
         _require_traceable(names, study)
-    features = read_features(_stacked(*columns_of(last, chosen)))
+    features = read_features(_stacked(*columns_of(last, chosen))).densified("infer")
     n_train = len(fold[0])
     strengths = _strengths(last, chosen, features, study.outcome_of(fold[0]))
     columns = _ranked_columns(features, kept, strengths)

@@ -55,9 +55,7 @@ def subset_criteria(model: BestSubset, ax: Axes | None = None, *, criteria: Any 
         name_legend(ax, lines, labels)
         ax.set_yscale("function", functions=(np.cbrt, lambda v: v**3))
         ax.set(yticks=[0, 0.01, 0.1, 0.3, 1], ylim=(-1e-4, 1.1))
-    ax.set_ylabel(
-        labels[0] if len(names) == 1 else "distance from the best, as a share of the range"
-    )
+    ax.set_ylabel(labels[0] if len(names) == 1 else "scaled distance from the best")
     _label_sizes(ax, model)
     return ax
 
@@ -68,11 +66,12 @@ def subset_map(model: BestSubset, ax: Axes | None = None, *, top: int = 30) -> A
     order = np.argsort(-model.scores_, kind="stable")[: check_count("top", top, 1)]
     order = order[model.scores_[order] > 0]
     ax = axes_or_new(ax, height=1.4 + 0.22 * max(len(order), 5))
-    _label_sizes(ax, model, " (red: positive, blue: negative, grey: categorical)")
+    has_sign = np.bincount(encoding.feature_of)[order] == 1
+    grey = "" if has_sign.all() else ", grey: categorical"
+    _label_sizes(ax, model, "\nred: positive effect, blue: negative" + grey)
     if not len(order):
         say_empty(ax)
         return ax
-    has_sign = np.bincount(encoding.feature_of)[order] == 1
     signs = np.full((len(order), len(subsets)), np.nan)
     for size, subset in enumerate(subsets):
         inside = np.isin(order, subset)

@@ -68,6 +68,6 @@ def _clusters(columns: Floats, dimension: int, n_threads: int) -> list[Ints]:
     ]
     sets = DisjointSet(range(p))
     for a, b in pairs[np.argsort(-np.concatenate(closeness), kind="stable")].tolist():
-        if sets.subset_size(a) + sets.subset_size(b) <= max(dimension, 2):
+        if sets.subset_size(a) + sets.subset_size(b) <= max(dimension // 2, 2):
             sets.merge(a, b)
     return [np.array(sorted(members)) for members in sets.subsets()]
