@@ -92,7 +92,9 @@ def test_every_estimator_finds_signal(case):
 @for_cases(lambda case: case.selects and case.family in ("gaussian", "binomial", "cox"))
 def test_every_selector_scores_chance_on_noise(case):
     rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(60, 300)), case.response(rng.normal(size=60), rng)
+    # MultiVarSel's predictors are a design, which must have fewer columns than rows.
+    p = 20 if isinstance(case.estimator, cs.MultiVarSel) else 300
+    X, y = rng.normal(size=(60, p)), case.response(rng.normal(size=60), rng)
     result = cs.evaluate({"m": case.make()}, X, y, cv=3, random_state=0)
     score = result.scores["m"].mean()
     assert score < 0.02 if result.scoring == "R²" else abs(score - 0.5) < 0.2
