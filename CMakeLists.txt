@@ -66,6 +66,15 @@ set(auc_sources
   cpp/auc/ranking.cpp
   cpp/auc/representatives.cpp
 )
+set(subset_sources
+  cpp/subset/backward.cpp
+  cpp/subset/basis.cpp
+  cpp/subset/candidates.cpp
+  cpp/subset/exhaustive.cpp
+  cpp/subset/forward.cpp
+  cpp/subset/free_factor.cpp
+  cpp/subset/records.cpp
+)
 set(bindings_sources
   cpp/bindings/auc.cpp
   cpp/bindings/core.cpp
@@ -74,11 +83,12 @@ set(bindings_sources
   cpp/bindings/multivar.cpp
   cpp/bindings/pairs.cpp
   cpp/bindings/resample.cpp
+  cpp/bindings/subset.cpp
 )
 
 # One translation unit per folder: parsing Eigen and pybind11 dominates the build.
 set(sources)
-foreach(folder core linear resample multivar pairs auc bindings)
+foreach(folder core linear resample multivar pairs auc subset bindings)
   set_source_files_properties(${${folder}_sources} PROPERTIES UNITY_GROUP ${folder})
   list(APPEND sources ${${folder}_sources})
 endforeach()

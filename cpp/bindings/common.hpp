@@ -48,5 +48,6 @@ void bind_multivar(py::module_& module);
 void bind_resample(py::module_& module);
 void bind_pairs(py::module_& module);
 void bind_auc(py::module_& module);
+void bind_subset(py::module_& module);
 
 }  // namespace corrsel::bindings

@@ -11,4 +11,5 @@ CORRSEL_DEFINE_MODULE(CORRSEL_MODULE, module) {
   corrsel::bindings::bind_multivar(module);
   corrsel::bindings::bind_pairs(module);
   corrsel::bindings::bind_auc(module);
+  corrsel::bindings::bind_subset(module);
 }

@@ -8,13 +8,17 @@ from ._native import SIMD as simd
 
 if TYPE_CHECKING:
     from . import metrics, plots, simulate
+    from ._best_subset import BestSubset
     from ._cox import CoxElasticNet
     from ._dnetpro import DNetPRO
+    from ._evaluate import Evaluation, evaluate
+    from ._infer import infer
     from ._linear_models import ElasticNet, Lasso, LogisticElasticNet, PoissonElasticNet, Ridge
     from ._lpocv import lpocv_auc
     from ._multivarsel import MultiVarSel
     from ._pair_scores import pair_scores
     from ._path import Path, enet_path
+    from ._sample_size import sample_size_curve
     from ._selectboost import SelectBoost
     from ._tsm import TSM
     from ._whitening import Whitening, compare_whitenings, fit_whitening, whitening_test
@@ -23,9 +27,11 @@ __version__ = "0.1.0"
 
 # Names load on first use, because importing scikit-learn takes about a second.
 _HOMES = {
+    "BestSubset": "_best_subset",
     "CoxElasticNet": "_cox",
     "DNetPRO": "_dnetpro",
     "ElasticNet": "_linear_models",
+    "Evaluation": "_evaluate",
     "Lasso": "_linear_models",
     "LogisticElasticNet": "_linear_models",
     "MultiVarSel": "_multivarsel",
@@ -37,17 +43,22 @@ _HOMES = {
     "Whitening": "_whitening",
     "compare_whitenings": "_whitening",
     "enet_path": "_path",
+    "evaluate": "_evaluate",
     "fit_whitening": "_whitening",
+    "infer": "_infer",
     "lpocv_auc": "_lpocv",
     "pair_scores": "_pair_scores",
+    "sample_size_curve": "_sample_size",
     "whitening_test": "_whitening",
 }
 
 __all__ = [
     "TSM",
+    "BestSubset",
     "CoxElasticNet",
     "DNetPRO",
     "ElasticNet",
+    "Evaluation",
     "Lasso",
     "LogisticElasticNet",
     "MultiVarSel",
@@ -58,11 +69,14 @@ __all__ = [
     "Whitening",
     "compare_whitenings",
     "enet_path",
+    "evaluate",
     "fit_whitening",
+    "infer",
     "lpocv_auc",
     "metrics",
     "pair_scores",
     "plots",
+    "sample_size_curve",
     "simd",
     "simulate",
     "whitening_test",

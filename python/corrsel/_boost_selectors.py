@@ -165,7 +165,7 @@ class JoblibRunner:
             for chunk in np.array_split(np.arange(n_resamples), n_chunks)
         )
         counts, done = np.zeros(self._encoding.n_features, dtype=np.intp), 0
-        for masks in _streaming_parallel(self._n_jobs)(tasks):
+        for masks in streaming_parallel(self._n_jobs)(tasks):
             counts += self._encoding.by_feature(masks).sum(axis=0)
             report(done := done + len(masks))
         return counts
@@ -186,7 +186,7 @@ def _select_each(
     )
 
 
-def _streaming_parallel(n_jobs: int | None) -> Parallel:
+def streaming_parallel(n_jobs: int | None) -> Parallel:
     try:
         return Parallel(n_jobs=n_jobs, return_as="generator")
     except ValueError:

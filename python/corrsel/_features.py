@@ -265,7 +265,7 @@ def _encode_frame(
                 f"Column {column.name!r} held numbers in the fit, but is now {column.dtype}."
             )
         else:
-            levels[j] = _levels_of(column)
+            levels[j] = levels_of(column)
     encoding = fitted or Encoding(frame.shape[1], labels, levels)
     starts = encoding.starts
     values = np.empty((len(frame), len(encoding.feature_of)), dtype=dtype, order="F")
@@ -279,7 +279,7 @@ def _encode_frame(
     return encoding, values
 
 
-def _levels_of(column: pd.Series) -> pd.Index:
+def levels_of(column: pd.Series) -> pd.Index:
     if isinstance(column.dtype, pd.CategoricalDtype):
         # Declared levels count even if these rows lack them, as a fold's rows may.
         levels = column.cat.categories

@@ -38,7 +38,7 @@ class OutsideSelector:
         # A selector may change its inputs in place, and y serves many calls.
         y, coef = y.copy(), None
         if self._is_estimator:
-            mask, coef = _read_selection(self._seeded(key).fit(X, y, **self._extra))
+            mask, coef = read_selection(self.seeded(key).fit(X, y, **self._extra))
         else:
             mask = np.asarray(self._selector(X, y, **self._extra))
         if mask.shape != (X.shape[1],) or not np.isin(mask, (0, 1)).all():
@@ -48,7 +48,7 @@ class OutsideSelector:
             )
         return mask.astype(bool), coef
 
-    def _seeded(self, key: tuple[int, ...]) -> Any:
+    def seeded(self, key: tuple[int, ...]) -> Any:
         estimator = clone(self._selector)
         seed = int(np.random.SeedSequence(key).generate_state(1)[0])
         unseeded = [
@@ -59,9 +59,9 @@ class OutsideSelector:
         return estimator.set_params(**dict.fromkeys(unseeded, seed))
 
 
-def _read_selection(fitted: Any) -> tuple[NDArray[Any], Floats | None]:
+def read_selection(fitted: Any) -> tuple[NDArray[Any], Floats | None]:
     if hasattr(fitted, "best_estimator_"):
-        return _read_selection(fitted.best_estimator_)
+        return read_selection(fitted.best_estimator_)
     if isinstance(fitted, Pipeline):
         return _read_pipeline(fitted)
     if hasattr(fitted, "get_support"):
@@ -88,5 +88,5 @@ def _read_pipeline(pipeline: Pipeline) -> tuple[NDArray[Any], Floats | None]:
     narrows = len(reaching) < len(names) and not (
         hasattr(last, "get_support") or hasattr(last, "coef_")
     )
-    chosen = set(reaching if narrows else reaching[_read_selection(last)[0]])
+    chosen = set(reaching if narrows else reaching[read_selection(last)[0]])
     return np.array([name in chosen for name in names]), None

@@ -22,10 +22,10 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from ._base import Estimator
-from ._features import _levels_of, as_frame
+from ._features import as_frame, levels_of
 from ._folds import Fold
 from ._outcome import Outcome
-from ._outside import OutsideSelector, _read_selection
+from ._outside import OutsideSelector, read_selection
 from ._study import Study, parts_of, take_columns, take_rows
 from ._types import Mask
 
@@ -52,7 +52,7 @@ class Stage:
     def support(self) -> Mask:
         """The columns that the step selects or has a coefficient for; else all."""
         if self.selects:
-            mask = _read_selection(self.step)[0]
+            mask = read_selection(self.step)[0]
             if isinstance(self.step, Estimator) and len(mask) > len(self.names):
                 mask = self.step._encoding.by_feature(mask)
             if len(mask) == len(self.names):
@@ -68,7 +68,7 @@ def fit_stages(estimator: Any, study: Study, fold: Fold, key: tuple[int, ...]) -
     y, outcome = study.y[fold[0]], study.outcome_of(fold[0])
     train, test, names = take_rows(study.X, fold[0]), take_rows(study.X, fold[1]), study.names
     if hasattr(estimator, "fit"):
-        waiting = _steps(OutsideSelector(estimator, None)._seeded(key))
+        waiting = _steps(OutsideSelector(estimator, None).seeded(key))
     else:
         waiting = [_FunctionSelector(estimator)]
     stages: list[Stage] = []
@@ -234,7 +234,7 @@ def _share_levels(train: Any, test: Any) -> tuple[Any, Any]:
     for j in (j for j, kind in enumerate(dtypes) if kind in textual):
         column = pd.concat([train.iloc[:, j], test.iloc[:, j]]).infer_objects()
         if not pd.api.types.is_numeric_dtype(column):
-            levels = pd.CategoricalDtype(_levels_of(column))
+            levels = pd.CategoricalDtype(levels_of(column))
             for part in (train, test):
                 part.isetitem(j, part.iloc[:, j].astype(object).astype(levels))
     return train, test

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import is_classifier, is_regressor
 
-from ._boost_selectors import _streaming_parallel
+from ._boost_selectors import streaming_parallel
 from ._features import Encoding, Features, as_frame
 from ._options import thread_count
 from ._outcome import CLASSES, Outcome, read_outcome
@@ -94,7 +94,7 @@ def run_all(tasks: list[Any], n_jobs: int | None, progress: Any, name: str) -> l
     thread_count(n_jobs)
     results = []
     with progress_bar(progress, len(tasks), name, " fits") as bar:
-        for result in _streaming_parallel(n_jobs)(tasks):
+        for result in streaming_parallel(n_jobs)(tasks):
             results.append(result)
             bar.update()
     return results

@@ -6,3 +6,4 @@ from .linear import *
 from .multivar import *
 from .pairs import *
 from .resample import *
+from .subset import *
