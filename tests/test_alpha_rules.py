@@ -288,3 +288,16 @@ def test_penalty_weights_by_name():
     assert expected[0] == 0 != expected[5]
     for given in ({"g0": np.inf, "g5": 0}, weights[::-1]):
         assert_array_equal(cs.Lasso(0.2, penalty_weights=given).fit(X, y).coef_, expected)
+
+
+def test_a_criterion_on_a_grid_that_starts_past_its_minimum():
+    X, y = data(n=40, p=200)
+    fit = cs.Lasso("aicc", alphas=[2e-3, 1e-3]).fit(X, y)
+    assert fit.path_.alphas[0] == 2e-3
+    assert violations(fit.path_, X, y).max() <= 1e-3
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_response_without_noise_gives_exactly_its_columns(seed):
+    X = np.random.default_rng(seed).normal(size=(40, 200))
+    assert np.flatnonzero(cs.Lasso("aicc").fit(X, X[:, :3].sum(axis=1)).coef_).tolist() == [0, 1, 2]

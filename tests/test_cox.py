@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import corrsel as cs
-from oracles import cox_terms
+from oracles import cox_terms, violations
 
 
 def survival_data():
@@ -73,3 +73,15 @@ def test_concordance(rows):
     assert cs.metrics.concordance(*zip(*rows, strict=True)) == pytest.approx(
         np.mean(credits or [0.5])
     )
+
+
+def test_a_feature_that_orders_the_times_perfectly():
+    X = np.random.default_rng(1).normal(size=(150, 3))
+    y = np.c_[np.exp(-X[:, 0]), np.ones(150)]
+    path = cs.enet_path(X, y, "cox", alphas=10)
+    assert np.ptp(path.predict(X)[:, -1]) > 1000
+    assert violations(path, X, y).max() <= 1e-3
+    curves = cs.CoxElasticNet(path.alphas[-1]).fit(X, y).predict_survival_function(X).to_numpy()
+    # Each row is likely to outlive the time before its own, and unlikely to outlive the next.
+    curves = curves[np.argsort(y[:, 0])]
+    assert np.diag(curves, -1).min() > 0.3 > np.diag(curves, 1).max()

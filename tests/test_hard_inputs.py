@@ -147,6 +147,8 @@ def test_missing_values(case, bad):
     holed.iloc[17, 4] = bad
     with pytest.raises(ValueError, match=r"'g4'.*17"):
         case.make().fit(holed, y)
+    with pytest.raises(ValueError, match=r"columns 4 and rows 17"):
+        case.make().fit(np.ma.masked_equal(X, X[17, 4]), y)
     spoilt = y.astype(float)
     spoilt[23] = bad
     with pytest.raises(ValueError, match=r"y.*23"):
@@ -289,7 +291,9 @@ def test_nullable_columns_and_polars(case):
     X, y = case.data()
     X[:, 3], X[:, 4] = np.round(X[:, 3]), X[:, 4] > 0
     expected = case.make().fit(X, y)
-    nullable = frame(X).astype({"g0": "Float64", "g3": "Int64", "g4": "boolean"})
+    nullable = frame(X).astype(
+        {"g0": "Float64", "g3": "Int64", "g4": "boolean", "g5": "Sparse[float]"}
+    )
     for table in (nullable, pl.DataFrame(frame(X).to_dict("list"))):
         fit = case.make().fit(table, y)
         assert_same(case, fit, expected)

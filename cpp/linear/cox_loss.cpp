@@ -46,25 +46,28 @@ class CoxLoss final : public Loss {
 
   void evaluate(LossState& state) const override {
     const auto eta = state.eta.col(0);
-    state.extra.resize(rows() + n_terms(), 1);
-    auto risk = state.extra.col(0).head(rows()), inverse = state.extra.col(0).tail(n_terms());
-    // Each stratum is shifted by its own largest predictor, which the likelihood does not see.
+    state.extra.resize(rows() + n_terms() + std::ssize(times_), 1);
+    auto risk = state.extra.col(0).head(rows());
+    auto inverse = state.extra.col(0).segment(rows(), n_terms());
+    auto carry = state.extra.col(0).tail(times_.size());
+    // Each time's sums are taken relative to the largest predictor at risk then, so no spread of
+    // predictors can underflow them. `carry` converts from one time's scale to the next.
     risk.setZero();
-    for (Index first = 0, end = 0; first < std::ssize(times_); first = end) {
-      for (end = first + 1; end < std::ssize(times_) && !times_[end].opens_stratum;) ++end;
-      const IndexSpan members(&order_[times_[first].first],
-                              times_[end - 1].end - times_[first].first);
-      double top = -kInfinity;
+    double top = 0;
+    for (Index t = 0; t < carry.size(); ++t) {
+      const IndexSpan members(&order_[times_[t].first], times_[t].end - times_[t].first);
+      const double before = top = times_[t].opens_stratum ? -kInfinity : top;
       for (Index i : members) top = std::max(top, eta[i]);
-      for (Index i : members) risk[i] = std::max(eta[i] - top, -300.0);
+      for (Index i : members) risk[i] = eta[i] - top;
+      carry[t] = before == top ? 1 : std::exp(before - top);
     }
     state.value = -weighted_events_.dot(risk) - saturated_;
     risk = weights().array() * risk.array().exp();
-    sum_risk_sets([&](Index i) { return risk[i]; }, inverse.data());
+    sum_risk_sets(state, [&](Index i) { return risk[i]; }, inverse.data());
     state.value += (Eigen::ArrayXd::Map(masses_.data(), n_terms()) * inverse.array().log()).sum();
     inverse = inverse.cwiseInverse();
     state.diagonal.resize(rows(), 1);
-    spread_terms([&](Index t) { return masses_[t] * inverse[t]; }, state.diagonal.data());
+    spread_terms(state, [&](Index t) { return masses_[t] * inverse[t]; }, state.diagonal.data());
     state.diagonal.array() *= risk.array();
     state.residual = weighted_events_ - state.diagonal;
   }
@@ -74,8 +77,9 @@ class CoxLoss final : public Loss {
     thread_local std::vector<double> scratch;
     scratch.resize(n_terms());
     double* sums = scratch.data();
-    sum_risk_sets([&](Index i) { return risk[i] * direction[i]; }, sums);
-    spread_terms([&](Index t) { return masses_[t] * (sums[t] * inverse[t]) * inverse[t]; }, out);
+    sum_risk_sets(state, [&](Index i) { return risk[i] * direction[i]; }, sums);
+    spread_terms(
+        state, [&](Index t) { return masses_[t] * (sums[t] * inverse[t]) * inverse[t]; }, out);
     for (Index i = 0; i < rows(); ++i) {
       out[i] = state.diagonal(i, 0) * direction[i] - risk[i] * out[i];
     }
@@ -90,28 +94,32 @@ class CoxLoss final : public Loss {
     bool opens_stratum;
   };
 
+  const double* carry_of(const LossState& state) const {
+    return state.extra.data() + rows() + n_terms();
+  }
+
   /// For each term, the sum of value(row) over its risk set.
   template <class Value>
-  void sum_risk_sets(Value&& value, double* out) const {
+  void sum_risk_sets(const LossState& state, Value&& value, double* out) const {
+    const double* carry = carry_of(state);
     double later = 0;
     for (const Time& time : times_) {
-      if (time.opens_stratum) later = 0;
-      double tied = 0;
+      double all = 0, tied = 0;
       for (Index at = time.first; at < time.end; ++at) {
         const double amount = value(order_[at]);
-        later += amount;
+        all += amount;
         tied += weighted_events_[order_[at]] > 0 ? amount : 0;
       }
-      for (Index t = time.first_term; t < time.end_term; ++t) {
-        out[t] = later - shares_[t] * tied;
-      }
+      later = later * *carry++ + all;
+      for (Index t = time.first_term; t < time.end_term; ++t) out[t] = later - shares_[t] * tied;
     }
   }
 
   /// The transpose: for each row, the sum of value(term) over the risk sets that hold it.
   template <class Value>
-  void spread_terms(Value&& value, double* out) const {
+  void spread_terms(const LossState& state, Value&& value, double* out) const {
     std::fill_n(out, rows(), 0.0);
+    const double* carry = carry_of(state) + times_.size();
     double earlier = 0;
     for (auto time = times_.rbegin(); time != times_.rend(); ++time) {
       double discount = 0;
@@ -123,7 +131,7 @@ class CoxLoss final : public Loss {
       for (Index at = time->first; at < time->end; ++at) {
         out[order_[at]] = earlier - (weighted_events_[order_[at]] > 0 ? discount : 0);
       }
-      if (time->opens_stratum) earlier = 0;
+      earlier *= *--carry;
     }
   }
 

@@ -44,6 +44,7 @@ bool Descent::solve(const DescentOptions& options) {
   const bool exact_factor = set_.loss().is_quadratic() && set_.problem().l1_ratio == 1;
   bool converged = false, by_factor = false;
   double swept = 0, target = 0;
+  int n_stuck = 0;
   for (Index iteration = 0;; ++iteration) {
     checkpoint();
     // A sweep sees its own coordinates' violations, so the full gradient is needed less often.
@@ -51,7 +52,8 @@ bool Descent::solve(const DescentOptions& options) {
         iteration >= options.max_iterations) {
       const double worst = measure();
       converged = worst <= 1;
-      if (converged || iteration >= options.max_iterations || !std::isfinite(worst)) break;
+      if (converged || iteration >= options.max_iterations || n_stuck > 3 || !std::isfinite(worst))
+        break;
       target = std::max(1.0, 0.05 * worst);
       by_factor = factor_pays(iteration);
     }
@@ -69,6 +71,7 @@ bool Descent::solve(const DescentOptions& options) {
       swept = propose_by_sweep();
     }
     const double share = take_proposal();
+    n_stuck = share == 0 ? n_stuck + 1 : 0;
     if (share < 1 && by_factor) stale_ = true;
     if (share < 1 || !(by_factor && exact_factor)) accelerate();
   }

@@ -216,7 +216,8 @@ bool PathDriver::advance(double target) {
       stretch_.push(std::max(alpha_, floor), tolerance(alpha_, tol_at(alpha_)),
                     set_.state.residual);
     }
-    complete = complete || (options.stop && options.stop(path_));
+    // A path must not end at a waypoint before the first alpha that was asked for.
+    complete = complete || (options.stop && alpha_ <= requested_.front() && options.stop(path_));
     more = more && !complete;
   }
   if (options.knots) {
@@ -256,10 +257,12 @@ bool PathDriver::solve(double alpha) {
 
 void PathDriver::record(double alpha, bool converged) {
   const Index first = std::ssize(path_.entries);
+  // The last knot stands for alpha = 0, where an exact fit's spare coefficients vanish.
+  const double negligible = options_->knots && alpha <= alphas_.back() ? 1e-8 * gradient_scale_ : 0;
   for (Index output = 0; output < set_.width(); ++output) {
     for (Index slot = 0; slot < set_.size(); ++slot) {
       const double value = set_.beta(slot, output);
-      if (value == 0 && !set_.is_free(slot)) continue;
+      if (std::abs(value) <= negligible && !set_.is_free(slot)) continue;
       path_.entries.push_back({static_cast<std::int32_t>(set_.feature(slot)),
                                static_cast<std::int32_t>(output), value, value});
     }

@@ -122,14 +122,20 @@ def _baseline(outcome: Outcome, eta: Floats, rows: Any, ties: str) -> tuple[Floa
     if not events.any():
         return np.empty(0), np.empty(0)
     times, at = np.unique(outcome.values[rows], return_inverse=True)
-    risk = weights * np.exp(np.maximum(eta - eta.max(), -300))
-    at_risk = np.cumsum(np.bincount(at, risk)[::-1])[::-1]
-    mass, tied_risk = np.bincount(at, weights * events), np.bincount(at, risk * events)
+    # In logarithms, because a near-perfect ordering spreads the risks beyond any float.
+    order = np.argsort(-at, kind="stable")
+    log_risk = np.log(weights) + eta
+    log_at_risk = np.logaddexp.accumulate(log_risk[order])[np.cumsum(np.bincount(at)[::-1]) - 1][
+        ::-1
+    ]
+    mass = np.bincount(at, weights * events)
+    tied_share = np.bincount(at, np.exp(log_risk - log_at_risk[at]) * events)
     counted = weights * events if outcome.weights_count_events else events
     n_terms = (np.rint(np.bincount(at, counted)) if ties == "efron" else mass > 0).astype(np.intp)
     # Efron takes the tied events out of the risk set one share at a time.
     term_at = np.repeat(np.arange(len(times)), n_terms)
     share = (np.arange(len(term_at)) - (np.cumsum(n_terms) - n_terms)[term_at]) / n_terms[term_at]
-    steps = mass[term_at] / n_terms[term_at] / (at_risk[term_at] - share * tied_risk[term_at])
-    hazard = np.cumsum(np.bincount(term_at, steps, len(times)))
-    return times[mass > 0], np.log(hazard[mass > 0]) - eta.max()
+    steps = np.bincount(
+        term_at, mass[term_at] / n_terms[term_at] / (1 - share * tied_share[term_at]), len(times)
+    )
+    return times[mass > 0], np.logaddexp.accumulate(np.log(steps[mass > 0]) - log_at_risk[mass > 0])

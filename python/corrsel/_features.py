@@ -166,6 +166,8 @@ class Features:
 
 def read_features(X: Any, fitted: Encoding | None = None, name: str = "X") -> Features:
     """Validate X. With `fitted`, X must have the columns and levels that were seen then."""
+    if np.ma.is_masked(X):
+        X = X.astype(np.float64).filled(np.nan)
     frame = as_frame(X)
     labels = None if frame is None else frame.columns.to_numpy(dtype=object)
     if frame is None:
@@ -257,7 +259,7 @@ def _encode_frame(
             numbers[j] = column.to_numpy(dtype=np.float64, na_value=np.nan)
             dtype = (
                 dtype
-                if pd.api.types.is_float_dtype(column) and column.dtype.itemsize < 8
+                if pd.api.types.is_float_dtype(column) and getattr(column.dtype, "itemsize", 8) < 8
                 else np.float64
             )
         elif fitted:

@@ -158,6 +158,8 @@ def read_per_row(name: str, values: Any, features: Features) -> NDArray[Any]:
     if sparse.issparse(values):
         raise TypeError(f"{name} must be dense, not sparse.")
     check_alignment(name, values, features)
+    if np.ma.is_masked(values):
+        _refuse_rows(np.ma.getmaskarray(values), f"{name} is masked", features)
     array = np.asarray(values)
     if array.dtype.kind in "US" and isinstance(values, list | tuple):
         # NumPy would turn a missing label into the text "nan".
