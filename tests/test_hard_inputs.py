@@ -375,13 +375,13 @@ def test_repeated_subjects_on_noise(case):
         )
 
     try:
-        grouped = np.median([n_selected(seed, 3) for seed in range(3 if case.random else 9)])
+        grouped = np.median([n_selected(seed, 3) for seed in range(3 if case.random else 31)])
     except ValueError as error:
         assert "groups" in str(error)
     else:
         assert (
             grouped
-            <= np.median([n_selected(seed, 1) for seed in range(3 if case.random else 9)]) + 4
+            <= np.median([n_selected(seed, 1) for seed in range(3 if case.random else 31)]) + 4
         )
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from numpy.testing import assert_array_equal
-from sklearn.linear_model import LinearRegression
+from sklearn.dummy import DummyRegressor
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
@@ -119,11 +119,21 @@ def test_two_python_threads(case):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @for_cases(lambda case: case.selects and case.family == "gaussian")
 def test_inside_a_parallel_grid_search(case):
-    pipeline = make_pipeline(case.make(), LinearRegression())
-    search = GridSearchCV(
-        pipeline, {"linearregression__fit_intercept": [True, False]}, cv=2, n_jobs=2
+    def total_score(pipeline, X, y):
+        return pipeline[0].scores_.sum()
+
+    pipeline, grid = (
+        make_pipeline(case.make(), DummyRegressor()),
+        {"dummyregressor__strategy": ["mean"]},
     )
-    assert search.fit(*case.data()).best_score_ > 0.7
+    serial, parallel = (
+        GridSearchCV(pipeline, grid, scoring=total_score, cv=4, n_jobs=n_jobs, error_score="raise")
+        .fit(*case.data())
+        .best_score_
+        for n_jobs in (1, 2)
+    )
+    assert parallel == pytest.approx(serial)
+    assert serial > 0
 
 
 @linux_only

@@ -214,10 +214,12 @@ class SelectBoost(Selector, Estimator):
         """Fit X as given, note each feature's effect, and return the first row of frequencies."""
         encoding = self._encoding
         mask, effects = runner.first_fit(correlations)
-        # Which of identical columns a selector takes is an accident of position, so all count.
+        # Which of identical columns a selector takes is an accident of position, so each is
+        # credited with what they have together.
+        own = effects.copy()
         for column in np.flatnonzero(mask & (correlations.units.lengths > 0)).tolist():
             twins, signs = correlations.twins(column)
-            effects[twins] = np.where(mask[twins], effects[twins], signs * effects[column])
+            effects[twins] = signs * (signs @ own[twins])
             mask[twins] = True
         self._effects = effects[encoding.strongest(np.abs(effects))]
         return (encoding.by_feature(mask) | self._kept).astype(np.float64)
