@@ -220,3 +220,14 @@ def test_values_too_large_to_square():
     for model in (cs.Lasso(), cs.SelectBoost()):
         with pytest.raises(ValueError, match="Column 1 of X has values too large"):
             model.fit(X, X[:, 0])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_coarse_steps_near_saturation(seed):
+    # More columns then want to enter at once than there are rows left for them.
+    rng = np.random.default_rng(seed)
+    subjects = np.arange(90) // 3
+    data = 0.7**0.5 * rng.normal(size=(90, 1001))[subjects] + 0.3**0.5 * rng.normal(size=(90, 1001))
+    for groups in (None, subjects):
+        fit = cs.Lasso(alphas=40).fit(data[:, 1:], data[:, 0], groups=groups)
+        assert violations(fit.path_, data[:, 1:], data[:, 0]).max() <= 1e-3

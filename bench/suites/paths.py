@@ -35,7 +35,9 @@ def adelie_time(X: np.ndarray, y: np.ndarray, alphas: np.ndarray) -> float | Non
         Z, best = np.asfortranarray((X - X.mean(axis=0)) / X.std(axis=0)), np.inf
         for _ in range(3):
             before = time.perf_counter()
-            adelie.grpnet(Z, adelie.glm.gaussian(y), lmda_path=alphas, progress_bar=False)
+            # Without early_exit=False it stops once 90% of the deviance is explained.
+            options = {"lmda_path": alphas, "early_exit": False, "progress_bar": False}
+            adelie.grpnet(Z, adelie.glm.gaussian(y), **options)
             best = min(best, time.perf_counter() - before)
         print(best)
     """

@@ -85,7 +85,11 @@ Index ActiveFactor::append_block(std::span<const Coordinate> coordinates) {
   for (Index i = 0; i < count; ++i) {
     const double ridge = alpha_ * set_.l2[coordinates[i].slot];
     const double least = 1e-11 * std::max(border(old + i, i), least_curvature_);
-    n_dependent += !(corner(i, i) + ridge > least);
+    if (!(corner(i, i) + ridge > least)) {
+      // What is left of this column is rounding, and dividing it by a tiny pivot would compound.
+      ++n_dependent;
+      corner.col(i).tail(count - i).setZero();
+    }
     corner(i, i) = std::sqrt(std::max(least, corner(i, i) + ridge));
     corner.col(i).tail(count - i - 1) /= corner(i, i);
     for (Index k = i + 1; k < count; ++k) {

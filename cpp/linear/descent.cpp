@@ -24,6 +24,10 @@ void Descent::reset(bool prefer_sweeps) {
   n_iterations_ = 0;
   sweeps_stalled_ = false;
   stale_ = true;
+  const bool lasso = set_.problem().l1_ratio == 1;
+  exact_factor_ = lasso && set_.loss().is_quadratic();
+  largest_rank_ = lasso ? (set_.loss().weights().array() > 0).count() * set_.width()
+                        : std::numeric_limits<Index>::max();
   factor_.restart(0);
 }
 
@@ -41,7 +45,6 @@ bool Descent::solve(const DescentOptions& options) {
     accelerate();
   }
 
-  const bool exact_factor = set_.loss().is_quadratic() && set_.problem().l1_ratio == 1;
   bool converged = false, by_factor = false;
   double swept = 0, target = 0;
   int n_stuck = 0;
@@ -52,8 +55,10 @@ bool Descent::solve(const DescentOptions& options) {
         iteration >= options.max_iterations) {
       const double worst = measure();
       converged = worst <= 1;
-      if (converged || iteration >= options.max_iterations || n_stuck > 3 || !std::isfinite(worst))
+      if (converged || iteration >= options.max_iterations || n_stuck > 3 ||
+          !std::isfinite(worst)) {
         break;
+      }
       target = std::max(1.0, 0.05 * worst);
       by_factor = factor_pays(iteration);
     }
@@ -61,7 +66,7 @@ bool Descent::solve(const DescentOptions& options) {
     std::rotate(moves_.begin(), moves_.end() - 1, moves_.end());
     n_moves_ = std::min(n_moves_ + 1, kMemory);
     if (by_factor) {
-      if (stale_ && (!exact_factor || factor_.size() == 0)) {
+      if (stale_) {
         factor_.restart(options.alpha);
         wasted_work_ = 0;
       }
@@ -73,7 +78,7 @@ bool Descent::solve(const DescentOptions& options) {
     const double share = take_proposal();
     n_stuck = share == 0 ? n_stuck + 1 : 0;
     if (share < 1 && by_factor) stale_ = true;
-    if (share < 1 || !(by_factor && exact_factor)) accelerate();
+    if (share < 1 || !(by_factor && exact_factor_)) accelerate();
   }
   set_.momentum = set_.beta - start_;
   return converged;
@@ -134,7 +139,9 @@ bool Descent::factor_pays(Index iterations) {
     sweeps_stalled_ = true;
   }
   if (!sweeps_stalled_ && (prefer_sweeps_ || k * k > 2 * active_entries)) return false;
-  if (iterations > 0) wasted_work_ += active_entries + all_entries + k * k + overhead;
+  // Even an exact factor may have been spoilt by collinear members.
+  if (iterations > (exact_factor_ ? 4 : 0))
+    wasted_work_ += active_entries + all_entries + k * k + overhead;
   stale_ = stale_ || wasted_work_ > build;
   return true;
 }
@@ -180,7 +187,9 @@ void Descent::sync_factor() {
   std::stable_sort(
       joining_.begin() + n_wanted, joining_.end(),
       [&](const Coordinate& a, const Coordinate& b) { return urgency(a) > urgency(b); });
-  joining_.resize(std::min(std::ssize(joining_), n_wanted + 12 + (factor_.size() + n_wanted) / 8));
+  const Index staying = factor_.size() + n_wanted;
+  const Index room = std::clamp<Index>(largest_rank_ - staying, 1, 12 + staying / 8);
+  joining_.resize(std::min(std::ssize(joining_), n_wanted + room));
   factor_.append(joining_);
 }
 

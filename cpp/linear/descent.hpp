@@ -61,7 +61,9 @@ class Descent {
   WorkingSet& set_;
   ActiveFactor& factor_;
   DescentOptions options_;
-  bool prefer_sweeps_ = false, sweeps_stalled_ = false, stale_ = true;
+  bool prefer_sweeps_ = false, sweeps_stalled_ = false, stale_ = true, exact_factor_ = false;
+  /// Without a ridge part, no more coefficients than this can be independent.
+  Index largest_rank_ = 0;
   /// Work spent since the factor was restarted, beyond what an exact one would have needed.
   double wasted_work_ = 0;
   double objective_ = 0;
