@@ -1,0 +1,61 @@
+#include "bindings/common.hpp"
+#include "spike/credible_sets.hpp"
+#include "spike/directions.hpp"
+
+namespace corrsel::bindings {
+namespace {
+
+py::dict sample_and_report(const UnitColumns& units, const SpikeModel& model,
+                           const SamplerOptions& sampler, const SetOptions& set_options,
+                           int n_threads, const py::object& progress) {
+  std::vector<CredibleSet> sets;
+  const Posterior posterior = run_job(n_threads, progress, [&] {
+    Posterior result = sample_posterior(units, model, sampler);
+    sets = find_credible_sets(units, result, set_options);
+    return result;
+  });
+  py::list listed;
+  for (const CredibleSet& set : sets) {
+    listed.append(py::make_tuple(to_array(set.columns), set.probability, set.min_correlation));
+  }
+  const Draws& draws = posterior.draws;
+  return py::dict("probabilities"_a = posterior.probabilities, "errors"_a = posterior.errors,
+                  "outliers"_a = posterior.outliers, "starts"_a = to_array(draws.starts),
+                  "columns"_a = to_array(draws.columns), "coefs"_a = to_array(draws.coefs),
+                  "weights"_a = to_array(draws.weights),
+                  "direction_effects"_a = posterior.direction_effects,
+                  "slab"_a = posterior.settings[kColumn], "levels"_a = posterior.settings[kLevel],
+                  "n_steps"_a = posterior.n_steps, "sets"_a = listed);
+}
+
+py::tuple as_pair(const Directions& directions) {
+  return py::make_tuple(directions.vectors, directions.squares);
+}
+
+}  // namespace
+
+void bind_spike(py::module_& module) {
+  py::class_<TermPrior>(module, "TermPrior", py::module_local())
+      .def(py::init<double, Index, Vector, Vector>(), "expected_size"_a, "max_size"_a,
+           "variances"_a, "log_prior"_a);
+  py::class_<SpikeModel>(module, "SpikeModel", py::module_local())
+      .def(py::init<Vector, bool, Vector, std::array<TermPrior, kKinds>, Dense, Index, Dense,
+                    Vector>(),
+           "y"_a, "two_classes"_a, "column_weights"_a, "priors"_a, "directions"_a, "n_fixed"_a,
+           "shrinkage"_a, "level_log_prior"_a);
+  py::class_<SamplerOptions>(module, "SamplerOptions", py::module_local())
+      .def(py::init<std::uint64_t, Index, Index, Index, double, double>(), "seed"_a, "n_chains"_a,
+           "min_steps"_a, "max_steps"_a, "tol"_a, "cache_bytes"_a);
+  py::class_<SetOptions>(module, "SetOptions", py::module_local())
+      .def(py::init<double, double, double>(), "coverage"_a, "min_correlation"_a, "always_above"_a);
+
+  module.def("sample_posterior", &sample_and_report);
+  module.def("all_directions", [](const Dense& matrix) {
+    return as_pair(run_job(1, [&] { return all_directions(matrix); }));
+  });
+  module.def("leading_directions", [](const UnitColumns& units, Index count, int n_threads) {
+    return as_pair(run_job(n_threads, [&] { return leading_directions(units, count); }));
+  });
+}
+
+}  // namespace corrsel::bindings

@@ -1,0 +1,178 @@
+#include "resample/stability.hpp"
+
+#include <optional>
+
+#include "core/panel_matrix.hpp"
+#include "core/stream.hpp"
+
+namespace corrsel {
+namespace {
+
+/// Whether a model can be fitted to these rows: y varies, and no class is missing.
+bool is_informative(const Response& response) {
+  if (response.y.size() < 2) return false;
+  if (response.family == Family::cox) return response.events.any();
+  for (Index k = 0; k < response.width && response.family == Family::multinomial; ++k) {
+    if (!(response.y.array() == static_cast<double>(k)).any()) return false;
+  }
+  return response.y.minCoeff() < response.y.maxCoeff();
+}
+
+/// One thread's storage. Each half gets the columns in an order of its own, so that of columns
+/// that are equal on its rows, none is favoured.
+class HalfFitter {
+ public:
+  HalfFitter(const UnitColumns& units, const Model& model, const StabilityOptions& options)
+      : units_(units),
+        whole_(model),
+        options_(options),
+        model_(model),
+        stored_{units.means(), units.lengths()},
+        is_picked_(options.feature_of.back() + 1) {
+    model_.support_only = true;
+    model_.path.keep_waypoints = false;
+    model_.scaling.units = &stored_;
+  }
+
+  /// Fills `picks`, and returns the number of path points that missed their tolerance.
+  Index fit(Index half) {
+    picks_.clear();
+    rows_.clear();
+    for (Index i = 0; i < units_.rows(); ++i) {
+      if (options_.sides(half / 2, i) == (half % 2 == 1)) rows_.push_back(i);
+    }
+    model_.response = whole_.response.subset(rows_);
+    if (!is_informative(model_.response)) return 0;
+    pack(Key(options_.seed).child(half));
+    scaling_ = model_.scaling_of(*data_);
+    if (options_.first_to_enter) return follow_path();
+    restrict_folds();
+    const ModelFit fit = fit_model(*data_, scaling_, model_, driver_);
+    pick(fit.path, fit.chosen, fit.chosen + 1);
+    return fit.n_missed;
+  }
+
+  /// Entries by column of X.
+  const std::vector<PathEntry>& picks() const { return picks_; }
+
+ private:
+  void pack(Key key) {
+    const Index p = units_.cols(), n = std::ssize(rows_);
+    Stream stream(key);
+    order_.resize(p);
+    for (Index j = 0; j < p; ++j) {
+      const Index other = stream.below(j + 1);
+      order_[j] = order_[other];
+      order_[other] = j;
+    }
+    if (!data_ || data_->rows() != n) data_.emplace(n, p);
+    parallel_blocks(p, columns_per_task(n), [&](Index first, Index width) {
+      for (Index at = first; at < first + width; ++at) {
+        const Index j = order_[at];
+        const float* from = units_.values().col(j).data();
+        float* to = data_->column(at).data();
+        for (Index i = 0; i < n; ++i) to[i * kLanes] = from[rows_[i]];
+        stored_.offset[at] = units_.means()[j];
+        stored_.scale[at] = units_.lengths()[j];
+        model_.penalty_weights[at] = whole_.penalty_weights[j];
+      }
+    });
+  }
+
+  /// The folds of all rows keep subjects whole, and so do their parts within a half.
+  void restrict_folds() {
+    if (whole_.folds.empty()) return;
+    const auto within = [&](const Indices& rows) {
+      Indices positions;
+      for (Index row : rows) {
+        const auto found = std::lower_bound(rows_.begin(), rows_.end(), row);
+        if (found != rows_.end() && *found == row) positions.push_back(found - rows_.begin());
+      }
+      return positions;
+    };
+    model_.folds.clear();
+    for (const Fold& fold : whole_.folds) {
+      Fold part{within(fold.train), within(fold.test)};
+      if (part.test.empty() || !is_informative(model_.response.subset(part.train))) continue;
+      model_.folds.push_back(std::move(part));
+    }
+    if (!model_.folds.empty()) return;
+    throw std::invalid_argument(
+        "A half of the rows is too small for the selector's cross-validation. Give the selector "
+        "another alpha, or leave selector at None.");
+  }
+
+  Index follow_path() {
+    const std::unique_ptr<Loss> loss = make_loss(model_.response);
+    PathOptions options = model_.path;
+    options.knots = loss->is_quadratic();
+    options.stop = [&](const Path& path) { return pick(path, 0, path.size()); };
+    const bool intercept = model_.response.family != Family::cox;
+    const Path path =
+        fit_path({*data_, scaling_, *loss, model_.penalty_weights, 1, intercept}, options, driver_);
+    pick(path, 0, path.size());
+    return path.n_missed();
+  }
+
+  /// Picks features as they appear in the points from `first` to `end`, and within a point by
+  /// their coefficients' size. Returns whether there are enough.
+  bool pick(const Path& path, Index first, Index end) {
+    picks_.clear();
+    const auto is_full = [&] { return std::ssize(picks_) == options_.n_picks; };
+    for (Index point = first; point < end && !is_full(); ++point) {
+      entering_.clear();
+      for (PathEntry entry : path.at(point)) {
+        if (entry.feature < 0 || model_.penalty_weights[entry.feature] == 0) continue;
+        if (is_picked_[options_.feature_of[order_[entry.feature]]]) continue;
+        entry.value *= scaling_.standard_deviation[entry.feature];
+        entry.feature = static_cast<std::int32_t>(order_[entry.feature]);
+        entering_.push_back(entry);
+      }
+      std::sort(entering_.begin(), entering_.end(), [](const PathEntry& a, const PathEntry& b) {
+        return std::abs(a.value) > std::abs(b.value);
+      });
+      for (const PathEntry& entry : entering_) {
+        const Index feature = options_.feature_of[entry.feature];
+        if (is_full() || is_picked_[feature]) continue;
+        is_picked_[feature] = true;
+        picks_.push_back(entry);
+      }
+    }
+    for (const PathEntry& entry : picks_) is_picked_[options_.feature_of[entry.feature]] = false;
+    return is_full();
+  }
+
+  const UnitColumns& units_;
+  const Model& whole_;
+  const StabilityOptions& options_;
+  Model model_;
+  StoredUnits stored_;
+  Scaling scaling_;
+  std::optional<PanelMatrix> data_;
+  PathDriver driver_;
+  Indices rows_, order_;
+  std::vector<char> is_picked_;
+  std::vector<PathEntry> picks_, entering_;
+};
+
+}  // namespace
+
+HalfFits fit_halves(const UnitColumns& units, const Model& model, const StabilityOptions& options) {
+  const Index n_halves = 2 * options.sides.rows();
+  std::vector<std::optional<HalfFitter>> fitters(available_threads());
+  const double bytes = 2.0 * static_cast<double>(units.rows() * units.cols() * std::ssize(fitters));
+  const TallyOptions loop{n_halves, options.feature_of.back() + 1, bytes > options.memory_budget};
+  HalfFits result{{}, Picks::Zero(n_halves, options.n_picks)};
+  result.tally = tally_selections(loop, [&](Index half, int worker, Selection& selection) {
+    if (!fitters[worker]) fitters[worker].emplace(units, model, options);
+    selection.n_missed = fitters[worker]->fit(half);
+    for (const PathEntry& entry : fitters[worker]->picks()) {
+      result.picks(half, std::ssize(selection.features)) =
+          entry.value > 0 ? entry.feature + 1 : -entry.feature - 1;
+      selection.features.push_back(options.feature_of[entry.feature]);
+    }
+  });
+  return result;
+}
+
+}  // namespace corrsel

@@ -1,0 +1,252 @@
+#include "spike/active_terms.hpp"
+
+#include "core/parallel.hpp"
+#include "core/simd.hpp"
+
+namespace corrsel {
+namespace {
+
+/// Float32 inner products cannot resolve a misfit below this share of y's squared length.
+constexpr double kLeastMisfit = 1e-7;
+/// The free lengths are computed afresh at the first refit after this many updates.
+constexpr Index kMostUpdates = 200;
+
+/// out += sum of coefs[k] * columns.col(first + k) over `count` columns of whole blocks.
+void add_combination(const Eigen::MatrixXf& columns, Index first, Index count, const float* coefs,
+                     float* out) {
+  constexpr Index kWidth = simd::kWidth<float>, kPackets = 8;
+  static_assert(Terms::kBlock % (kWidth * kPackets) == 0);
+  const Index n = columns.rows();
+  for (Index i = 0; i < n && count > 0; i += kWidth * kPackets) {
+    simd::Packet<float> sums[kPackets];
+    for (Index a = 0; a < kPackets; ++a) sums[a] = simd::load(out + i + a * kWidth);
+    const float* from = columns.data() + first * n + i;
+    for (Index k = 0; k < count; ++k, from += n) {
+      const auto coef = simd::broadcast(coefs[k]);
+      for (Index a = 0; a < kPackets; ++a) {
+        sums[a] = simd::pmadd(coef, simd::load(from + a * kWidth), sums[a]);
+      }
+    }
+    for (Index a = 0; a < kPackets; ++a) simd::store(out + i + a * kWidth, sums[a]);
+  }
+}
+
+}  // namespace
+
+ActiveTerms::ActiveTerms(const Terms& terms, const Setting& setting)
+    : terms_(terms), setting_(setting), plain_with_y_(terms.size()), change_(terms.size()) {
+  const SpikeModel& model = terms.model();
+  const auto random = model.shrinkage.bottomRows(model.shrinkage.rows() - model.n_fixed).array();
+  log_determinants_ = 0.5 * (1 - random).log().colwise().sum();
+  single_loadings_.resize(model.directions.cols());
+  reserve(8);
+  free_lengths_ = terms.squared_lengths().col(setting[kLevel]);
+  set_y(model.y);
+  refit(setting);
+}
+
+void ActiveTerms::reserve(Index count) {
+  if (count <= coefs_.size()) return;
+  count += count / 2;
+  plain_gram_.conservativeResize(terms_.size(), count);
+  gram_.conservativeResize(terms_.size(), count);
+  loadings_.conservativeResize(terms_.loadings().cols(), count);
+  inverse_.conservativeResize(count, count);
+  coefs_.conservativeResize(count);
+  factor_.resize(count, count), inverse_factor_.resize(count, count);
+  solved_.resize(count), cross_.resize(count), single_.resize(count);
+}
+
+void ActiveTerms::apply_precision(const Eigen::Ref<const Vector>& loadings,
+                                  Eigen::Ref<Eigen::VectorXf> out) {
+  single_loadings_ = -shrinkage(setting_).cwiseProduct(loadings).cast<float>();
+  Index first = 0, end = single_loadings_.size();
+  while (first < end && single_loadings_[first] == 0) ++first;
+  while (first < end && single_loadings_[end - 1] == 0) --end;
+  add_combination(terms_.loadings(), first, end - first, single_loadings_.data() + first,
+                  out.data());
+}
+
+void ActiveTerms::update_all(double length_scale, double gradient_scale) {
+  const auto a = static_cast<float>(length_scale), b = static_cast<float>(gradient_scale);
+  float *lengths = free_lengths_.data(), *gradients = gradients_.data();
+  const float* change = change_.data();
+  const Index count = change_.size();
+#pragma omp simd
+  for (Index j = 0; j < count; ++j) {
+    lengths[j] += a * change[j] * change[j];
+    gradients[j] += b * change[j];
+  }
+  ++n_updates_;
+}
+
+void ActiveTerms::add(Index term) {
+  const Index k = size();
+  const Kind kind = terms_.kind_of(term);
+  reserve(k + 1);
+  loadings_.col(k) = terms_.loadings().row(term).transpose().cast<double>();
+  terms_.gram_column(term, plain_gram_.col(k).data());
+  gram_.col(k) = plain_gram_.col(k);
+  apply_precision(loadings_.col(k), gram_.col(k));
+
+  auto cross = cross_.head(k), along = solved_.head(k);
+  for (Index slot = 0; slot < k; ++slot) cross[slot] = gram_(active_[slot], k);
+  for (Index slot = 0; slot < k; ++slot) along[slot] = inverse_.col(slot).head(k).dot(cross);
+  const double pivot = std::max(gram_(term, k) - cross.dot(along), 0.0) + ridge(kind);
+  const double coef = (with_y_[term] - cross.dot(coefs_.head(k))) / pivot;
+  single_.head(k) = -along.cast<float>();
+  change_ = gram_.col(k);
+  add_combination(gram_, 0, k, single_.data(), change_.data());
+  update_all(-1 / pivot, -coef);
+
+  for (Index slot = 0; slot < k; ++slot) {
+    const double share = along[slot] / pivot;
+    inverse_.col(slot).head(k) += share * along;
+    inverse_(k, slot) = inverse_(slot, k) = -share;
+  }
+  inverse_(k, k) = 1 / pivot;
+  coefs_.head(k) -= coef * along;
+  coefs_[k] = coef;
+  misfit_ = std::max(misfit_ - coef * coef * pivot, kLeastMisfit * misfit_);
+  active_.push_back(term);
+  ++sizes_[kind];
+}
+
+void ActiveTerms::remove(Index slot) {
+  const Index k = size(), last = k - 1;
+  auto along = solved_.head(k);
+  const double pivot = 1 / inverse_(slot, slot), coef = coefs_[slot];
+  along = pivot * inverse_.col(slot).head(k);
+  single_.head(k) = along.cast<float>();
+  change_.setZero();
+  add_combination(gram_, 0, k, single_.data(), change_.data());
+  update_all(1 / pivot, coef);
+
+  for (Index other = 0; other < k; ++other) {
+    inverse_.col(other).head(k) -= (along[other] / pivot) * along;
+  }
+  coefs_.head(k) -= coef * along;
+  misfit_ += coef * coef * pivot;
+  --sizes_[terms_.kind_of(active_[slot])];
+  if (slot != last) {
+    inverse_.col(slot).head(k) = inverse_.col(last).head(k);
+    inverse_.row(slot).head(k) = inverse_.row(last).head(k);
+    coefs_[slot] = coefs_[last];
+    plain_gram_.col(slot) = plain_gram_.col(last);
+    gram_.col(slot) = gram_.col(last);
+    loadings_.col(slot) = loadings_.col(last);
+    active_[slot] = active_[last];
+  }
+  active_.pop_back();
+}
+
+double ActiveTerms::factorise(const Setting& setting) {
+  // The upper Cholesky factor, column by column, with y as one more column.
+  weighted_ = shrinkage(setting).cwiseProduct(y_loadings_);
+  const double total = y_.squaredNorm() - weighted_.dot(y_loadings_);
+  for (Index j = 0; j < size(); ++j) {
+    weighted_ = shrinkage(setting).cwiseProduct(loadings_.col(j));
+    auto column = factor_.col(j);
+    for (Index i = 0; i <= j; ++i) {
+      const double rest = plain_gram_(active_[i], j) - weighted_.dot(loadings_.col(i)) -
+                          factor_.col(i).head(i).dot(column.head(i));
+      column[i] = i < j ? rest / factor_(i, i) : std::max(rest, 0.0);
+    }
+    column[j] = std::sqrt(column[j] + ridge_at(setting, terms_.kind_of(active_[j])));
+    solved_[j] = (plain_with_y_[active_[j]] - weighted_.dot(y_loadings_) -
+                  column.head(j).dot(solved_.head(j))) /
+                 column[j];
+    if (j % 64 == 63) checkpoint();
+  }
+  return std::max(total - solved_.head(size()).squaredNorm(), kLeastMisfit * total);
+}
+
+void ActiveTerms::invert_factor() {
+  for (Index j = 0; j < size(); ++j) {
+    auto column = inverse_factor_.col(j);
+    column.head(j + 1) = Vector::Unit(j + 1, j);
+    for (Index i = 0; i < j; ++i) {
+      column.head(i + 1) -= factor_(i, j) * inverse_factor_.col(i).head(i + 1);
+    }
+    column.head(j + 1) /= factor_(j, j);
+  }
+}
+
+double ActiveTerms::log_evidence(const Setting& setting) {
+  double result = log_determinants_[setting[kLevel]];
+  result -= 0.5 * terms_.model().df() * std::log(factorise(setting));
+  for (Index slot = 0; slot < size(); ++slot) result -= std::log(factor_(slot, slot));
+  for (int kind = 0; kind < kKinds; ++kind) {
+    result += 0.5 * static_cast<double>(sizes_[kind]) * std::log(ridge_at(setting, kind));
+  }
+  return result;
+}
+
+void ActiveTerms::set_y(const Vector& y) {
+  const Dense& directions = terms_.model().directions;
+  y_ = y;
+  y_loadings_.resize(directions.cols());
+  for (Index k = 0; k < directions.cols(); ++k) y_loadings_[k] = directions.col(k).dot(y);
+  terms_.multiply(y.cast<float>(), plain_with_y_.data());
+}
+
+void ActiveTerms::refit(const Setting& setting) {
+  const Index k = size();
+  const bool new_level = setting[kLevel] != setting_[kLevel];
+  const bool new_lengths = setting != setting_ || n_updates_ > kMostUpdates;
+  setting_ = setting;
+  for (Index slot = 0; slot < k && new_level; ++slot) {
+    gram_.col(slot) = plain_gram_.col(slot);
+    apply_precision(loadings_.col(slot), gram_.col(slot));
+  }
+  misfit_ = factorise(setting);
+  invert_factor();
+  inverse_.topLeftCorner(k, k).setZero();
+  coefs_.head(k).setZero();
+  if (new_lengths) free_lengths_ = terms_.squared_lengths().col(setting[kLevel]), n_updates_ = 0;
+  for (Index j = 0; j < k; ++j) {
+    const auto column = inverse_factor_.col(j).head(j + 1);
+    for (Index i = 0; i <= j; ++i) inverse_.col(i).head(j + 1) += column[i] * column;
+    coefs_.head(j + 1) += solved_[j] * column;
+    if (!new_lengths) continue;
+    single_.head(j + 1) = column.cast<float>();
+    change_.setZero();
+    add_combination(gram_, 0, j + 1, single_.data(), change_.data());
+    free_lengths_ -= change_.cwiseAbs2();
+    if (j % 16 == 15) checkpoint();
+  }
+  with_y_ = plain_with_y_;
+  apply_precision(y_loadings_, with_y_);
+  gradients_ = with_y_;
+  single_.head(k) = -coefs_.head(k).cast<float>();
+  add_combination(gram_, 0, k, single_.data(), gradients_.data());
+}
+
+Vector ActiveTerms::direction_effects() const {
+  Vector effects = y_loadings_;
+  for (Index slot = 0; slot < size(); ++slot) effects -= coefs_[slot] * loadings_.col(slot);
+  effects.array() *= shrinkage(setting_).array();
+  return effects;
+}
+
+void ActiveTerms::precision_factor(Dense& factor) {
+  const Dense& directions = terms_.model().directions;
+  const auto shrunk = shrinkage(setting_);
+  Index r = directions.cols();
+  while (r > 0 && shrunk[r - 1] == 0) --r;
+  factorise(setting_);
+  Dense columns(y_.size(), size() + r);
+  for (Index j = 0; j < size(); ++j) {
+    auto column = columns.col(j);
+    column = terms_.values(active_[j]);
+    for (Index d = terms_.kind_of(active_[j]) == kRow ? 0 : terms_.model().n_fixed; d < r; ++d) {
+      column -= (shrunk[d] * loadings_(d, j)) * directions.col(d);
+    }
+    for (Index i = 0; i < j; ++i) column -= factor_(i, j) * columns.col(i);
+    column *= 1 / factor_(j, j);
+  }
+  for (Index d = 0; d < r; ++d) columns.col(size() + d) = std::sqrt(shrunk[d]) * directions.col(d);
+  factor = columns.transpose();
+}
+
+}  // namespace corrsel

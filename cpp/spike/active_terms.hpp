@@ -1,0 +1,92 @@
+#pragma once
+#include "spike/terms.hpp"
+
+namespace corrsel {
+
+/// Positions on the model's grids: each kind's variance, and then the noise's level.
+using Setting = std::array<Index, kKinds + 1>;
+inline constexpr int kLevel = kKinds;
+
+/// The ridge fit of y on the terms now in the model, and what each other term would add to it.
+/// Adding or removing one of k costs k operations per term. Whatever is k x k is in float64.
+class ActiveTerms {
+ public:
+  ActiveTerms(const Terms& terms, const Setting& setting);
+
+  Index size() const { return std::ssize(active_); }
+  Index size(int kind) const { return sizes_[kind]; }
+  Index term(Index slot) const { return active_[slot]; }
+  const Setting& setting() const { return setting_; }
+  /// One over the variance of this kind's coefficients.
+  double ridge(int kind) const { return ridge_at(setting_, kind); }
+
+  const Vector& y() const { return y_; }
+  /// The penalised residual sum of squares.
+  double misfit() const { return misfit_; }
+  /// The coefficient's posterior mean, and its variance in units of the noise's.
+  double coef(Index slot) const { return coefs_[slot]; }
+  double variance(Index slot) const { return inverse_(slot, slot); }
+  /// The posterior mean of y's part along each of the model's directions.
+  Vector direction_effects() const;
+
+  /// By term: its squared length after the fit's terms are taken out, and its inner product with
+  /// the residual.
+  const Eigen::VectorXf& free_lengths() const { return free_lengths_; }
+  const Eigen::VectorXf& gradients() const { return gradients_; }
+
+  void add(Index term);
+  void remove(Index slot);
+
+  /// Up to a constant that depends on neither the terms nor the setting.
+  double log_evidence(const Setting& setting);
+  /// Fills `factor` so that y's precision, with coefficients integrated out, is I - factor' factor.
+  void precision_factor(Dense& factor);
+
+  /// Needs `refit` afterwards.
+  void set_y(const Vector& y);
+  /// Computes the fit afresh, which also clears the rounding that updates have gathered.
+  void refit(const Setting& setting);
+
+ private:
+  double ridge_at(const Setting& setting, int kind) const {
+    return 1 / terms_.model().priors[kind].variances[setting[kind]];
+  }
+  auto shrinkage(const Setting& setting) const {
+    return terms_.model().shrinkage.col(setting[kLevel]);
+  }
+  void reserve(Index count);
+  /// Turns plain inner products with a vector into those under the noise's precision.
+  void apply_precision(const Eigen::Ref<const Vector>& loadings, Eigen::Ref<Eigen::VectorXf> out);
+  /// Sets `factor_` and `solved_`, and returns the misfit.
+  double factorise(const Setting& setting);
+  /// Sets `inverse_factor_` from `factor_`.
+  void invert_factor();
+  /// With c = `change_`: free_lengths += length_scale c^2, and gradients += gradient_scale c.
+  void update_all(double length_scale, double gradient_scale);
+
+  const Terms& terms_;
+  Setting setting_;
+  Indices active_;
+  std::array<Index, kKinds> sizes_ = {};
+  /// By level, half the log determinant of the noise's precision.
+  Vector log_determinants_;
+
+  Vector y_, y_loadings_;
+  /// Every term's inner product with y: plain, and under the noise's precision.
+  Eigen::VectorXf plain_with_y_, with_y_;
+  /// The same with each active term, and those terms' loadings.
+  Eigen::MatrixXf plain_gram_, gram_;
+  Dense loadings_;
+
+  Dense inverse_;
+  Vector coefs_;
+  double misfit_ = 0;
+  Eigen::VectorXf free_lengths_, gradients_;
+  Index n_updates_ = 0;
+
+  Dense factor_, inverse_factor_;
+  Vector solved_, weighted_, cross_;
+  Eigen::VectorXf change_, single_, single_loadings_;
+};
+
+}  // namespace corrsel

@@ -1,0 +1,84 @@
+#include "spike/sampler.hpp"
+
+#include <deque>
+#include <numeric>
+
+#include "core/parallel.hpp"
+
+namespace corrsel {
+namespace {
+
+/// Each round lengthens the run by half, and the last three, about 70% of it, are kept.
+constexpr Index kKeptRounds = 3;
+
+/// Fills the probabilities and their errors. Every chain counts the same.
+void compare_chains(const std::vector<std::deque<Visits>>& rounds, Index p, Posterior& posterior) {
+  const auto n_chains = static_cast<double>(rounds.size());
+  Dense by_chain = Dense::Zero(p, rounds.size());
+  for (Index c = 0; c < by_chain.cols(); ++c) {
+    double time = 0;
+    for (const Visits& round : rounds[c]) {
+      by_chain.col(c) += round.included.head(p);
+      time += round.time;
+    }
+    by_chain.col(c) /= time;
+  }
+  posterior.probabilities = by_chain.rowwise().mean().cwiseMin(1);
+  posterior.errors = (by_chain.colwise() - posterior.probabilities).rowwise().norm() /
+                     std::sqrt(n_chains * (n_chains - 1));
+}
+
+void pool_chains(const std::vector<std::deque<Visits>>& rounds, const Terms& terms,
+                 Posterior& posterior) {
+  Visits pooled(terms);
+  for (const auto& chain : rounds) {
+    double time = 0;
+    for (const Visits& round : chain) time += round.time;
+    for (const Visits& round : chain) pooled.add(round, 1 / time);
+  }
+  posterior.outliers.setZero(terms.model().y.size());
+  posterior.outliers.head(terms.n_candidates(kRow)) =
+      (pooled.included.segment(terms.begin(kRow), terms.n_candidates(kRow)) / pooled.time)
+          .cwiseMin(1);
+  std::vector<double>& weights = pooled.draws.weights;
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  for (double& weight : weights) weight /= total;
+  posterior.draws = std::move(pooled.draws);
+  posterior.direction_effects = pooled.direction_effects / total;
+  for (int grid = 0; grid <= kLevel; ++grid) {
+    posterior.settings[grid] = pooled.settings[grid] / total;
+  }
+}
+
+}  // namespace
+
+Posterior sample_posterior(const UnitColumns& units, const SpikeModel& model,
+                           const SamplerOptions& options) {
+  const Terms terms(units, model, options.cache_bytes);
+  std::vector<Chain> chains;
+  chains.reserve(options.n_chains);
+  for (Index c = 0; c < options.n_chains; ++c) {
+    chains.emplace_back(terms, Key(options.seed).child(c));
+  }
+  std::vector<std::deque<Visits>> rounds(options.n_chains);
+
+  Posterior posterior;
+  posterior.n_steps = std::max<Index>(options.min_steps * 3 / 10, 1);
+  parallel_for(options.n_chains, [&](Index c, int) { chains[c].warm_up(posterior.n_steps); });
+  for (;;) {
+    const Index left = options.max_steps - posterior.n_steps;
+    const Index length = std::max<Index>(std::min(posterior.n_steps / 2, left), 1);
+    parallel_for(options.n_chains, [&](Index c, int) {
+      if (std::ssize(rounds[c]) == kKeptRounds && length < left) rounds[c].pop_front();
+      rounds[c].push_back(chains[c].run(length));
+    });
+    posterior.n_steps += length;
+    if (posterior.n_steps < options.min_steps) continue;
+    compare_chains(rounds, units.cols(), posterior);
+    if (posterior.errors.maxCoeff() <= options.tol || length >= left) break;
+  }
+  pool_chains(rounds, terms, posterior);
+  return posterior;
+}
+
+}  // namespace corrsel

@@ -1,0 +1,33 @@
+#pragma once
+#include "spike/chain.hpp"
+
+namespace corrsel {
+
+struct SamplerOptions {
+  std::uint64_t seed = 0;
+  /// At least 2.
+  Index n_chains = 4;
+  /// For each chain, the warm-up included.
+  Index min_steps = 0, max_steps = 0;
+  /// The chains agree once `Posterior::errors` is within this for every column.
+  double tol = 0;
+  double cache_bytes = 0;
+};
+
+struct Posterior {
+  /// By column: the probability of inclusion, and its standard error from the chains' spread.
+  Vector probabilities, errors;
+  /// By row, the probability of a shift of its own.
+  Vector outliers;
+  /// Their weights sum to 1.
+  Draws draws;
+  Vector direction_effects;
+  std::array<Vector, kKinds + 1> settings;
+  Index n_steps = 0;
+};
+
+/// Runs chains in rounds of growing length until they agree. Early rounds are dropped as it goes.
+Posterior sample_posterior(const UnitColumns& units, const SpikeModel& model,
+                           const SamplerOptions& options);
+
+}  // namespace corrsel

@@ -1,0 +1,65 @@
+from collections.abc import Callable
+from typing import TypedDict
+
+from .._types import Floats, Ints
+from .core import UnitColumns
+
+class TermPrior:
+    def __init__(
+        self, expected_size: float, max_size: int, variances: Floats, log_prior: Floats
+    ) -> None: ...
+
+class SpikeModel:
+    def __init__(
+        self,
+        y: Floats,
+        two_classes: bool,
+        column_weights: Floats,
+        priors: tuple[TermPrior, TermPrior],
+        directions: Floats,
+        n_fixed: int,
+        shrinkage: Floats,
+        level_log_prior: Floats,
+    ) -> None: ...
+
+class SamplerOptions:
+    def __init__(
+        self,
+        seed: int,
+        n_chains: int,
+        min_steps: int,
+        max_steps: int,
+        tol: float,
+        cache_bytes: float,
+    ) -> None: ...
+
+class SetOptions:
+    def __init__(self, coverage: float, min_correlation: float, always_above: float) -> None: ...
+
+class Posterior(TypedDict):
+    probabilities: Floats
+    errors: Floats
+    outliers: Floats
+    starts: Ints
+    columns: Ints
+    coefs: Floats
+    weights: Floats
+    direction_effects: Floats
+    slab: Floats
+    levels: Floats
+    n_steps: int
+    sets: list[tuple[Ints, float, float]]
+
+def sample_posterior(
+    units: UnitColumns,
+    model: SpikeModel,
+    sampler: SamplerOptions,
+    sets: SetOptions,
+    n_threads: int,
+    progress: Callable[[int], object] | None,
+    /,
+) -> Posterior: ...
+def all_directions(matrix: Floats, /) -> tuple[Floats, Floats]: ...
+def leading_directions(
+    units: UnitColumns, count: int, n_threads: int, /
+) -> tuple[Floats, Floats]: ...

@@ -1,0 +1,366 @@
+"""SpikeSlab: each feature's posterior probability of being in the model."""
+
+from __future__ import annotations
+
+import warnings
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse, special
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from . import plots
+from ._base import Estimator, Selector
+from ._correlates import Correlates, best_features
+from ._features import Features
+from ._model_setup import read_feature_weights
+from ._native import core
+from ._options import (
+    check_choice,
+    check_count,
+    check_flag,
+    check_number,
+    draw_seed,
+    first_few,
+    thread_count,
+)
+from ._outcome import Outcome, read_outcome
+from ._progress import progress_bar
+from ._spike_model import MAX_SLAB_VARIANCE, SpikeProblem
+from ._types import Floats, Mask
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_CHAINS = 256
+MIN_STEPS = 3_000
+ALWAYS_IN_A_SET = 0.9
+# The chains share up to this many bytes of inner products between columns.
+CACHE_BYTES = 2.5e8
+# Draws that `predict_proba` takes its uncertainty from.
+N_PREDICTIVE_DRAWS = 200
+
+
+class SpikeSlab(Selector, Estimator):
+    """Give each feature its probability of being in the model, by Bayesian model averaging.
+
+    A numeric y follows a linear model, and two classes a probit model. Each coefficient is either 0
+    or drawn from a normal slab. Where correlated features cannot be told apart, a credible set says
+    that one of them matters.
+
+    Parameters
+    ----------
+    expected_size : float, default=5
+        The prior mean of the number of true features, cut to half of all. The prior is wide, so
+        the data can overrule it.
+    fdr : float, optional
+        Select the largest set of best features whose expected share of false ones is at most this.
+        None selects those of probability above one half.
+    prior_weights : array, dict or Series, optional
+        Factors on the features' prior odds; only their ratios count. 0 excludes a feature, and a
+        feature that a dict does not name has 1.
+    slab_variance : float or "auto", default="auto"
+        The prior variance of a coefficient on a centred column of unit length, over the noise's.
+        "auto" learns it from the data; the number of samples is the usual fixed choice.
+    robust : bool, default=True
+        Let single samples of a numeric y be outliers.
+    background : bool, default=True
+        With more features than samples, allow for tiny effects of all of them. With `groups`, the
+        subjects' intercepts take this place.
+    coverage : float, default=0.95
+        The probability with which a credible set holds a true feature.
+    min_correlation : float, default=0.5
+        The least absolute correlation between two features of a credible set.
+    n_chains : int, default=4
+    tol : float, default=0.1
+        The chains run until no probability has a larger standard error.
+    max_steps : int, default=100_000
+        For each chain. If they still disagree then, a ConvergenceWarning says so.
+    family : {"auto", "gaussian", "binomial"}, default="auto"
+    keep : names, positions or mask, optional
+        Covariates that stay in every model.
+    random_state : int, generator or None
+    n_jobs : int, optional
+        Threads; None takes what OpenMP allows.
+    progress : bool or "auto", default="auto"
+        "auto" shows a bar in a terminal or notebook, after a second.
+
+    Attributes
+    ----------
+    inclusion_probabilities_ : ndarray of shape (n_features,)
+        1 for a kept covariate. `scores_` is the same, with 0 for those.
+    standard_errors_ : ndarray of shape (n_features,)
+        The probabilities' Monte Carlo errors, from the spread between chains.
+    credible_sets_ : list of ndarray
+        Positions of features, likeliest first. A feature of probability above 0.9 is always in a
+        set, even one that falls short of `coverage`.
+    set_probabilities_, set_correlations_ : ndarray of shape (len(credible_sets_),)
+        The probability that a set holds a true feature, and its smallest absolute correlation.
+    coef_, coef_names_, intercept_
+        Posterior means over all models, on X's scale; for two classes, of the probit.
+    outlier_probabilities_ : ndarray of shape (n_samples,)
+    slab_variance_ : float
+        The posterior's geometric mean.
+    n_steps_ : int
+        For each chain.
+    converged_ : bool
+    family_ : str
+    classes_ : ndarray of shape (2,)
+        For two classes.
+    """
+
+    def __init__(
+        self,
+        expected_size: float = 5,
+        *,
+        fdr: float | None = None,
+        prior_weights: Any = None,
+        slab_variance: float | str = "auto",
+        robust: bool = True,
+        background: bool = True,
+        coverage: float = 0.95,
+        min_correlation: float = 0.5,
+        n_chains: int = 4,
+        tol: float = 0.1,
+        max_steps: int = 100_000,
+        family: str = "auto",
+        keep: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        progress: bool | str = "auto",
+    ) -> None:
+        self.expected_size = expected_size
+        self.fdr = fdr
+        self.prior_weights = prior_weights
+        self.slab_variance = slab_variance
+        self.robust = robust
+        self.background = background
+        self.coverage = coverage
+        self.min_correlation = min_correlation
+        self.n_chains = n_chains
+        self.tol = tol
+        self.max_steps = max_steps
+        self.family = family
+        self.keep = keep
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Sample the posterior. `groups` gives each row's subject, which gets its own intercept."""
+        fdr = None if self.fdr is None else check_number("fdr", self.fdr, 0, 1)
+        features = self._start_fit(X, self.keep).densified("SpikeSlab")
+        outcome, encoding = self._read_outcome(y, features, groups), self._encoding
+        n_threads, background = thread_count(self.n_jobs), check_flag("background", self.background)
+        problem = SpikeProblem(
+            features, outcome, self._kept[encoding.feature_of], background, n_threads
+        )
+        result = self._sample(problem, n_threads)
+        draws = sparse.csr_array(
+            (result["coefs"], result["columns"], result["starts"]),
+            shape=(len(result["weights"]), len(problem.varies)),
+        )
+        probabilities = self._feature_probabilities(result, draws)
+        self.inclusion_probabilities_ = np.where(self._kept, 1.0, probabilities)
+        self.standard_errors_ = encoding.by_feature(result["errors"])
+        self.outlier_probabilities_, self.n_steps_ = result["outliers"], result["n_steps"]
+        self.slab_variance_ = float(np.exp(result["slab"] @ np.log(problem.slab_variances)))
+        self._selected = probabilities > 0.5 if fdr is None else _within_fdr(probabilities, fdr)
+        self._set_credible_sets(result["sets"])
+        self._set_coefficients(problem, result, draws)
+        best = best_features(probabilities, self._selected.sum())
+        self._strongest = encoding.strongest(result["probabilities"])
+        self._correlates = Correlates(problem.units, encoding, best, self._strongest[best])
+        self.converged_ = bool(self.standard_errors_.max() <= self.tol)
+        if not self.converged_:
+            self._warn_of_disagreement()
+        self.scores_ = probabilities
+        return self
+
+    def _read_outcome(self, y: Any, features: Features, groups: Any) -> Outcome:
+        check_choice("family", self.family, ("auto", "gaussian", "binomial"))
+        outcome = read_outcome(y, features, self.family, groups=groups)
+        if outcome.family not in ("gaussian", "binomial"):
+            found = "is a survival time"
+            if outcome.classes is not None:
+                found = f"has the classes {first_few(outcome.classes)}"
+            raise ValueError(
+                f"SpikeSlab takes a numeric y or two classes, but y {found}. StabilitySelection "
+                "and SelectBoost take any kind."
+            )
+        self.family_ = outcome.family
+        if outcome.classes is not None:
+            self.classes_ = outcome.classes
+        return outcome
+
+    def _sample(self, problem: SpikeProblem, n_threads: int) -> core.Posterior:
+        slab_variance = None
+        if isinstance(self.slab_variance, str):
+            check_choice("slab_variance", self.slab_variance, ("auto",), "a number")
+        else:
+            slab_variance = check_number(
+                "slab_variance", self.slab_variance, 1e-3, MAX_SLAB_VARIANCE
+            )
+        model = problem.model(
+            self._column_weights(),
+            check_number("expected_size", self.expected_size, 1e-6),
+            slab_variance,
+            check_flag("robust", self.robust),
+        )
+        max_steps = check_count("max_steps", self.max_steps, 100)
+        sampler = core.SamplerOptions(
+            draw_seed(self.random_state),
+            check_count("n_chains", self.n_chains, 2, MAX_CHAINS),
+            min(MIN_STEPS, max_steps),
+            max_steps,
+            check_number("tol", self.tol, 0, 1),
+            CACHE_BYTES,
+        )
+        sets = core.SetOptions(
+            check_number("coverage", self.coverage, 0, 0.999, exclude_low=True),
+            check_number("min_correlation", self.min_correlation, 0, 1),
+            ALWAYS_IN_A_SET,
+        )
+        with progress_bar(self.progress, self.n_chains * max_steps, "SpikeSlab", " steps") as bar:
+            result = core.sample_posterior(
+                problem.units, model, sampler, sets, n_threads, lambda n: bar.update(n - bar.n)
+            )
+            bar.total = self.n_chains * result["n_steps"]
+            bar.update(bar.total - bar.n)
+        return result
+
+    def _column_weights(self) -> Floats:
+        encoding = self._encoding
+        weights = read_feature_weights(self.prior_weights, encoding, "prior_weights")
+        if (bad := ~((weights >= 0) & np.isfinite(weights))).any():
+            raise ValueError(
+                "prior_weights must be finite and not negative, but is not for "
+                f"{first_few(encoding.feature_names[bad])}. To force a feature in, use keep."
+            )
+        if not weights.any():
+            raise ValueError("prior_weights is all zero, which leaves no feature to choose from.")
+        # A categorical feature's indicators share its weight.
+        owners = encoding.feature_of
+        return (weights / weights.max() / np.bincount(owners))[owners]
+
+    def _feature_probabilities(self, result: core.Posterior, draws: Any) -> Floats:
+        encoding, by_column = self._encoding, result["probabilities"]
+        if not encoding.levels:
+            return np.array(by_column)
+        # That any indicator is in comes from the draws, within what the indicators' own allow.
+        owners = encoding.feature_of[draws.indices]
+        present = sparse.csr_array(
+            (np.ones(len(owners)), owners, draws.indptr.copy()),
+            shape=(draws.shape[0], encoding.n_features),
+        )
+        present.sum_duplicates()
+        most = np.minimum(encoding.by_feature(by_column, np.add), 1)
+        return np.clip(result["weights"] @ (present > 0), encoding.by_feature(by_column), most)
+
+    def _set_credible_sets(self, by_column: list[Any]) -> None:
+        owners, probabilities = self._encoding.feature_of, self.inclusion_probabilities_
+        sets, taken = [], self._kept.copy()
+        for columns, probability, correlation in by_column:
+            members = pd.unique(owners[columns])
+            # Two indicators of one feature may each have a set.
+            if not taken[members].any():
+                sets.append((members, max(probability, *probabilities[members]), correlation))
+                taken[members] = True
+        likely = probabilities > min(self.coverage, ALWAYS_IN_A_SET)
+        sets += [(np.array([j]), probabilities[j], 1.0) for j in np.flatnonzero(likely & ~taken)]
+        sets.sort(key=lambda entry: -entry[1])
+        self.credible_sets_ = [entry[0] for entry in sets]
+        self.set_probabilities_ = np.array([entry[1] for entry in sets])
+        self.set_correlations_ = np.array([entry[2] for entry in sets])
+
+    def _set_coefficients(self, problem: SpikeProblem, result: core.Posterior, draws: Any) -> None:
+        weights = result["weights"]
+        unit_coefs = weights @ draws
+        self.coef_, self.intercept_ = problem.coefficients(unit_coefs, result["direction_effects"])
+        self.coef_names_ = self._encoding.column_names
+        self._signs = np.sign(unit_coefs).astype(int)
+        if self.family_ != "binomial":
+            return
+        ticks = (np.arange(N_PREDICTIVE_DRAWS) + 0.5) / N_PREDICTIVE_DRAWS
+        thinned = draws[np.searchsorted(np.cumsum(weights), ticks)]
+        used = np.union1d(thinned.indices, np.flatnonzero(self._kept[self._encoding.feature_of]))
+        deviations = thinned[:, used].toarray() - unit_coefs[used]
+        self._deviations = used, *problem.to_scale(used, deviations)
+        self._noise_variance = 1 + problem.subject_variance(result["levels"])
+
+    def _warn_of_disagreement(self) -> None:
+        errors = self.standard_errors_
+        worst = np.argsort(-errors, kind="stable")[: np.count_nonzero(errors > self.tol)]
+        warnings.warn(
+            f"After {self.n_steps_:,} steps the chains still disagree about {len(worst)} features "
+            f"({first_few(self._encoding.feature_names[worst])}): the largest standard error of a "
+            f"probability is {errors.max():.2g}, and tol is {self.tol:g}. Raise max_steps or "
+            "n_chains, or read the probabilities beside standard_errors_.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+
+    def _linear_predictor(self, features: Features) -> Floats:
+        return features.times(self.coef_[None])[:, 0] + self.intercept_
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The model-averaged prediction: a number, or the likelier class."""
+        eta = self._linear_predictor(self._read_fitted(X))
+        return self.classes_[1 * (eta > 0)] if self.family_ == "binomial" else eta
+
+    @available_if(lambda self: getattr(self, "family_", self.family) == "binomial")
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """The probabilities of `classes_` for new subjects, allowing for doubt about the model."""
+        features = self._read_fitted(X)
+        columns, coefs, intercepts = self._deviations
+        doubt = (features.columns(columns) @ coefs.T + intercepts).var(axis=1)
+        probit = self._linear_predictor(features) / np.sqrt(self._noise_variance + doubt)
+        return special.ndtr(np.c_[-probit, probit])
+
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        """R², or for two classes the accuracy."""
+        predicted = self.predict(X)
+        return (accuracy_score if self.family_ == "binomial" else r2_score)(y, predicted)
+
+    def _summary_columns(self) -> dict[str, NDArray[Any]]:
+        numbers = np.full(self._encoding.n_features, -1)
+        for number, members in enumerate(self.credible_sets_):
+            numbers[members] = number
+        return {
+            "standard_error": self.standard_errors_,
+            "credible_set": pd.arrays.IntegerArray(numbers, numbers < 0),
+            "coef": self.coef_[self._strongest],
+            "sign": self._signs[self._strongest],
+            **self._correlates.columns(),
+        }
+
+    def set_summary(self) -> pd.DataFrame:
+        """A table of the credible sets, with their features by name, likeliest first."""
+        check_is_fitted(self)
+        names = self._encoding.feature_names
+        return pd.DataFrame(
+            {
+                "probability": self.set_probabilities_,
+                "min_correlation": self.set_correlations_,
+                "size": np.array([len(members) for members in self.credible_sets_], dtype=int),
+                "features": [names[members].tolist() for members in self.credible_sets_],
+            }
+        ).rename_axis("credible_set")
+
+    def plot(self, ax: Axes | None = None, *, top: int = 10) -> Axes:
+        """Draw the probabilities along the features, with the `top` credible sets marked."""
+        check_is_fitted(self)
+        return plots.inclusion_probabilities(self, ax, top=top)
+
+
+def _within_fdr(probabilities: Floats, fdr: float) -> Mask:
+    """The largest top set whose mean chance of being false is at most fdr. Ties stay together."""
+    ranked = np.sort(probabilities)[::-1]
+    allowed = np.cumsum(1 - ranked) <= fdr * np.arange(1, len(ranked) + 1)
+    allowed &= ranked > np.r_[ranked[1:], 0]
+    return probabilities >= ranked[allowed].min(initial=np.inf)

@@ -1,0 +1,249 @@
+"""Stability selection: how often each feature is picked on halves of the rows."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from . import plots
+from ._base import Estimator, Selector
+from ._boost_selectors import MEMORY_BUDGET, Report, wanted_family
+from ._correlates import Correlates, best_features, lead_clusters
+from ._features import Features
+from ._halves import OutsideHalves, draw_halves
+from ._model_setup import ModelOptions, ModelSetup, set_up_model, warn_if_missed
+from ._native import core
+from ._options import check_choice, check_count, check_number, draw_seed, thread_count
+from ._outcome import FAMILIES, Outcome, read_outcome
+from ._penalised import PenalisedModel
+from ._progress import progress_bar
+from ._stability_bound import Bound
+from ._types import Ints, Mask
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_RESAMPLES = 100_000
+# The splits and the picks are each held in one table.
+MAX_TABLE_ENTRIES = 100_000_000
+MAX_PATH_POINTS = 50
+
+
+class StabilitySelection(Selector, Estimator):
+    """Select the features that are picked on most halves of the rows, with a bound on false ones.
+
+    Each of `n_resamples` splits gives two halves, and each half picks at most q of the p features.
+    The expected number of false features whose frequency reaches t is at most q² / ((2t - 1) p), if
+    false features are alike and the picks no worse than chance.
+
+    Parameters
+    ----------
+    selector : estimator or callable, optional
+        None picks the first q features to enter the lasso path of y's family. Otherwise, the q
+        strongest of what this selects: a corrsel penalised model, which runs inside the C++ loop;
+        or any selector, estimator with `coef_`, or function (X, y) -> mask, through joblib.
+    n_resamples : int, default=100
+        Splits; there are twice as many fits.
+    max_false_positives : float, default=1.0
+        What the bound may be at most.
+    bound : {"worst_case", "unimodal"}, default="worst_case"
+        The one above, or Shah and Samworth's, which is about half of it and assumes more.
+    n_picks : int, optional
+        q. By default the most that the bound allows at `threshold`, or at 0.75 (up to 0.9 where
+        that would be under 10), and at most a quarter of the rows.
+    threshold : float, optional
+        t, above 0.5. By default the lowest that the bound allows.
+    cluster_correlation : float, default=0.9
+        Features that correlate this much with a more frequent one join its cluster.
+    family : {"auto", "gaussian", "binomial", "multinomial", "poisson", "cox"}, default="auto"
+    keep : names, positions or mask, optional
+        Covariates that stay in every model, unpenalised.
+    random_state : int, generator or None
+    n_jobs : int, optional
+        Threads; None takes what OpenMP allows. For a selector run through joblib, its workers.
+    progress : bool or "auto", default="auto"
+        "auto" shows a bar in a terminal or notebook, after a second.
+
+    Attributes
+    ----------
+    frequencies_ : ndarray of shape (n_features,)
+        The share of halves that picked each feature; 1 for a kept covariate.
+    n_picks_, threshold_, false_positive_bound_
+        q, t and the bound that they give.
+    path_sizes_ : ndarray of shape (n_points,)
+        Numbers of picks, rising to q.
+    path_frequencies_ : ndarray of shape (n_points, n_features)
+        The frequencies if each half had stopped there.
+    clusters_ : ndarray of shape (n_features,)
+        The position of the feature that leads each one's cluster. One never picked is alone.
+    cluster_frequencies_ : ndarray of shape (n_features,)
+        The share of halves that picked any feature of that cluster.
+    scores_ : ndarray of shape (n_features,)
+        The frequency, with ties broken in favour of features that are picked earlier.
+    family_ : str
+    """
+
+    def __init__(
+        self,
+        selector: Any = None,
+        *,
+        n_resamples: int = 100,
+        max_false_positives: float = 1.0,
+        bound: str = "worst_case",
+        n_picks: int | None = None,
+        threshold: float | None = None,
+        cluster_correlation: float = 0.9,
+        family: str = "auto",
+        keep: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        progress: bool | str = "auto",
+    ) -> None:
+        self.selector = selector
+        self.n_resamples = n_resamples
+        self.max_false_positives = max_false_positives
+        self.bound = bound
+        self.n_picks = n_picks
+        self.threshold = threshold
+        self.cluster_correlation = cluster_correlation
+        self.family = family
+        self.keep = keep
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        strata: ArrayLike | None = None,
+    ) -> Self:
+        """Fit every half. `groups` gives each row's subject, and `strata` its Cox stratum."""
+        n_resamples = check_count("n_resamples", self.n_resamples, 1, MAX_RESAMPLES)
+        check_number("cluster_correlation", self.cluster_correlation, 0, 1, exclude_low=True)
+        check_choice("family", self.family, ("auto", *FAMILIES))
+        features = self._start_fit(X, self.keep).densified("StabilitySelection")
+        encoding = self._encoding
+        if isinstance(self.selector, PenalisedModel):
+            self._kept |= encoding.find(self.selector.keep)
+        family = wanted_family(self.selector, self.family)
+        outcome = read_outcome(y, features, family, groups=groups, strata=strata)
+        self.family_ = outcome.family
+        seed, no_basis = draw_seed(self.random_state), np.empty((features.n_rows, 0))
+        units = core.UnitColumns(features.matrix(), no_basis, False, thread_count(self.n_jobs))
+        candidates = encoding.by_feature(units.lengths > 0) & ~self._kept
+        setup = self._core_model(features, outcome, seed)
+        if setup is not None:
+            weights = encoding.by_feature(setup.penalty_weights)
+            self._kept |= weights == 0
+            candidates &= (weights > 0) & np.isfinite(weights)
+        bound = Bound(self.bound, int(candidates.sum()), n_resamples, self.max_false_positives)
+        n_free_rows = features.n_rows - int(self._kept[encoding.feature_of].sum())
+        self.n_picks_, self.threshold_ = bound.choose(self.n_picks, self.threshold, n_free_rows)
+        self.false_positive_bound_ = float(bound.at(self.n_picks_, self.threshold_))
+        if n_resamples * max(features.n_rows, 2 * self.n_picks_) > MAX_TABLE_ENTRIES:
+            raise ValueError(
+                f"n_resamples={n_resamples:,} with {features.n_rows:,} rows and {self.n_picks_:,} "
+                f"picks exceeds the limit of {MAX_TABLE_ENTRIES:,} entries. Use fewer."
+            )
+        sides = draw_halves(outcome, n_resamples, seed)
+
+        with progress_bar(self.progress, 2 * n_resamples, "StabilitySelection", " fits") as bar:
+
+            def report(count: int) -> None:
+                bar.update(count - bar.n)
+
+            if setup is None:
+                outside = OutsideHalves(self.selector, features, y, outcome, self._kept, seed)
+                counts, picks = outside.fit(sides, self.n_picks_, self.n_jobs, report)
+            else:
+                counts, picks = self._fit_in_core(units, setup.model, sides, seed, report)
+            report(2 * n_resamples)
+        self._tabulate(units, counts, picks, setup is not None or outside.has_signs)
+        return self
+
+    def _core_model(self, features: Features, outcome: Outcome, seed: int) -> ModelSetup | None:
+        if self.selector is None:
+            options = ModelOptions(alpha_min_ratio=1e-3, alphas=150)
+        elif isinstance(self.selector, PenalisedModel):
+            options = self.selector._options()
+            if options.l1_ratio == 0:
+                raise ValueError(
+                    "A ridge model keeps every feature, so it cannot be the selector. Use Lasso, "
+                    "or an l1_ratio above 0."
+                )
+            if options.random_state is None:
+                options = replace(options, random_state=np.random.default_rng(seed))
+        else:
+            return None
+        return set_up_model(options, features, outcome, self._kept)
+
+    def _fit_in_core(
+        self, units: core.UnitColumns, model: core.Model, sides: Mask, seed: int, report: Report
+    ) -> tuple[Ints, NDArray[np.int32]]:
+        counts, picks, n_missed = core.fit_halves(
+            units,
+            model,
+            seed,
+            sides,
+            self.n_picks_,
+            self.selector is None,
+            self._encoding.feature_of,
+            MEMORY_BUDGET,
+            thread_count(self.n_jobs),
+            report,
+        )
+        warn_if_missed(n_missed)
+        return counts, picks
+
+    def _tabulate(
+        self, units: core.UnitColumns, counts: Ints, picks: NDArray[np.int32], has_signs: bool
+    ) -> None:
+        encoding, (n_halves, q), p = self._encoding, picks.shape, len(counts)
+        halves, ranks = np.nonzero(picks)
+        columns, signs = np.abs(picks[halves, ranks]) - 1, np.sign(picks[halves, ranks])
+        owners = encoding.feature_of[columns]
+        frequencies = counts / n_halves
+        self.frequencies_ = np.maximum(frequencies, self._kept)
+        self._selected = frequencies >= self.threshold_ - 1e-12
+
+        self.path_sizes_ = np.linspace(q, 1, min(q, MAX_PATH_POINTS)).round().astype(int)[::-1]
+        entries = np.zeros((len(self.path_sizes_), p))
+        np.add.at(entries, (np.searchsorted(self.path_sizes_, ranks + 1), owners), 1)
+        self.path_frequencies_ = np.maximum(entries.cumsum(axis=0) / n_halves, self._kept)
+        # Less than one count, so this only orders features of equal frequency.
+        lateness = np.bincount(owners, ranks, p) / (q * np.maximum(counts, 1))
+        scores = (counts - 0.01 * lateness) / n_halves
+
+        n_columns = len(units.lengths)
+        strongest = encoding.strongest(np.bincount(columns, minlength=n_columns))
+        self._signs = np.sign(np.bincount(columns, signs, n_columns))[strongest] * has_signs
+        picked = np.argsort(-scores, kind="stable")[: np.count_nonzero(counts)]
+        self.clusters_ = np.arange(p)
+        leaders = lead_clusters(units, strongest[picked], self.cluster_correlation)
+        self.clusters_[picked] = picked[leaders]
+        once_per_half = np.unique(halves * p + self.clusters_[owners]) % p
+        by_leader = np.bincount(once_per_half, minlength=p) / n_halves
+        self.cluster_frequencies_ = np.maximum(by_leader[self.clusters_], self._kept)
+        best = best_features(scores, self._selected.sum())
+        self._correlates = Correlates(units, encoding, best, strongest[best])
+        self.scores_ = scores
+
+    def _summary_columns(self) -> dict[str, NDArray[Any]]:
+        return {
+            "frequency": self.frequencies_,
+            "cluster": self._encoding.feature_names[self.clusters_],
+            "cluster_frequency": self.cluster_frequencies_,
+            "sign": self._signs.astype(int),
+            **self._correlates.columns(),
+        }
+
+    def plot(self, ax: Axes | None = None, *, top: int = 8) -> Axes:
+        """Draw the stability paths, with the best features named."""
+        check_is_fitted(self)
+        return plots.stability_paths(self, ax, top=top)

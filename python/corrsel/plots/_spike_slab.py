@@ -1,0 +1,44 @@
+"""SpikeSlab's picture."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._options import check_count
+from ._canvas import axes_or_new, name_legend, say_empty
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from .._spike_slab import SpikeSlab
+
+
+def inclusion_probabilities(model: SpikeSlab, ax: Axes | None = None, *, top: int = 10) -> Axes:
+    """Each feature's probability against its position. The best credible sets are named."""
+    ax = axes_or_new(ax)
+    probabilities, names = model.scores_, model._encoding.feature_names
+    # Lower ones lie under the axis line, and would only slow the drawing down.
+    visible = np.flatnonzero(probabilities > 0.002)
+    ax.vlines(visible, 0, probabilities[visible], color="0.85", linewidth=0.6, zorder=1)
+    ax.plot(visible, probabilities[visible], ".", color="0.55", markersize=4)
+    handles, labels = [], []
+    for number, members in enumerate(model.credible_sets_):
+        is_named = number < check_count("top", top, 0)
+        style = {"color": f"C{number}"} if is_named else {"color": "0.3", "fillstyle": "none"}
+        marks = ax.plot(members, probabilities[members], "osD^"[number // 10 % 4], **style)
+        if is_named:
+            handles += marks
+            others = f" +{len(members) - 1}" if len(members) > 1 else ""
+            labels.append(f"{names[members[0]]}{others} ({model.set_probabilities_[number]:.2f})")
+    name_legend(ax, handles, labels)
+    if legend := ax.get_legend():
+        legend.set_title("credible sets", prop={"size": "small"})
+    margin = 0.5 + 0.02 * len(names)
+    ax.set(xlim=(-margin, len(names) - 1 + margin), ylim=(0, 1.04))
+    ax.set(xlabel="position of the feature", ylabel="inclusion probability")
+    ax.locator_params(axis="x", integer=True)
+    if not (model._selected.any() or model.credible_sets_):
+        say_empty(ax)
+    return ax

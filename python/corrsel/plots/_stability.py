@@ -1,0 +1,38 @@
+"""StabilitySelection's picture."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._options import check_count
+from ._canvas import MOST_CURVES, axes_or_new, faint_lines, name_legend, say_empty
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from .._stability import StabilitySelection
+
+
+def stability_paths(model: StabilitySelection, ax: Axes | None = None, *, top: int = 8) -> Axes:
+    """Frequency against the number of picks. The best features are named, dashed if not selected."""
+    ax = axes_or_new(ax)
+    sizes = np.r_[0, model.path_sizes_]
+    order = np.argsort(-model.scores_, kind="stable")[: np.count_nonzero(model.scores_)]
+    named = order[: check_count("top", top, 0)]
+    curves = np.pad(model.path_frequencies_.T[order[: top + MOST_CURVES]], ((0, 0), (1, 0)))
+    faint_lines(ax, sizes, curves[top:])
+    lines = [
+        ax.plot(sizes, curve, linestyle="-" if model._selected[j] else "--")[0]
+        for j, curve in zip(named, curves, strict=False)
+    ]
+    lines.append(ax.axhline(model.threshold_, color="black", linewidth=0.8, linestyle=":"))
+    names = [*model._encoding.feature_names[named], f"threshold {model.threshold_:.2f}"]
+    name_legend(ax, lines, names)
+    ax.set(xlabel="features picked on each half", ylabel="selection frequency")
+    ax.set(xlim=(0, sizes[-1]), ylim=(-0.03, 1.03))
+    ax.locator_params(axis="x", integer=True)
+    if not len(order):
+        say_empty(ax)
+    return ax
