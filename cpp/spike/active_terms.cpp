@@ -34,7 +34,11 @@ void add_combination(const Eigen::MatrixXf& columns, Index first, Index count, c
 }  // namespace
 
 ActiveTerms::ActiveTerms(const Terms& terms, const Setting& setting)
-    : terms_(terms), setting_(setting), plain_with_y_(terms.size()), change_(terms.size()) {
+    : terms_(terms),
+      setting_(setting),
+      open_weights_(terms.weights()),
+      plain_with_y_(terms.size()),
+      change_(terms.size()) {
   const SpikeModel& model = terms.model();
   const auto random = model.shrinkage.bottomRows(model.shrinkage.rows() - model.n_fixed).array();
   log_determinants_ = 0.5 * (1 - random).log().colwise().sum();
@@ -110,6 +114,7 @@ void ActiveTerms::add(Index term) {
   misfit_ = std::max(misfit_ - coef * coef * pivot, kLeastMisfit * misfit_);
   active_.push_back(term);
   ++sizes_[kind];
+  open_weights_[term] = 0;
 }
 
 void ActiveTerms::remove(Index slot) {
@@ -128,6 +133,7 @@ void ActiveTerms::remove(Index slot) {
   coefs_.head(k) -= coef * along;
   misfit_ += coef * coef * pivot;
   --sizes_[terms_.kind_of(active_[slot])];
+  open_weights_[active_[slot]] = terms_.weights()[active_[slot]];
   if (slot != last) {
     inverse_.col(slot).head(k) = inverse_.col(last).head(k);
     inverse_.row(slot).head(k) = inverse_.row(last).head(k);
@@ -222,31 +228,26 @@ void ActiveTerms::refit(const Setting& setting) {
   add_combination(gram_, 0, k, single_.data(), gradients_.data());
 }
 
-Vector ActiveTerms::direction_effects() const {
+Vector ActiveTerms::effects_given(const Vector& coefs) const {
   Vector effects = y_loadings_;
-  for (Index slot = 0; slot < size(); ++slot) effects -= coefs_[slot] * loadings_.col(slot);
+  for (Index slot = 0; slot < size(); ++slot) effects -= coefs[slot] * loadings_.col(slot);
   effects.array() *= shrinkage(setting_).array();
   return effects;
 }
 
-void ActiveTerms::precision_factor(Dense& factor) {
-  const Dense& directions = terms_.model().directions;
-  const auto shrunk = shrinkage(setting_);
-  Index r = directions.cols();
-  while (r > 0 && shrunk[r - 1] == 0) --r;
+void ActiveTerms::draw_coefs(double noise, Stream& stream, Vector& coefs, Vector& effects) {
   factorise(setting_);
-  Dense columns(y_.size(), size() + r);
-  for (Index j = 0; j < size(); ++j) {
-    auto column = columns.col(j);
-    column = terms_.values(active_[j]);
-    for (Index d = terms_.kind_of(active_[j]) == kRow ? 0 : terms_.model().n_fixed; d < r; ++d) {
-      column -= (shrunk[d] * loadings_(d, j)) * directions.col(d);
-    }
-    for (Index i = 0; i < j; ++i) column -= factor_(i, j) * columns.col(i);
-    column *= 1 / factor_(j, j);
+  coefs.resize(size());
+  for (Index j = 0; j < size(); ++j) coefs[j] = solved_[j] + noise * stream.normal();
+  for (Index j = size() - 1; j >= 0; --j) {
+    coefs[j] /= factor_(j, j);
+    coefs.head(j) -= coefs[j] * factor_.col(j).head(j);
   }
-  for (Index d = 0; d < r; ++d) columns.col(size() + d) = std::sqrt(shrunk[d]) * directions.col(d);
-  factor = columns.transpose();
+  effects = effects_given(coefs);
+  for (Index k = 0; k < effects.size(); ++k) {
+    const double variance = shrinkage(setting_)[k];
+    if (variance > 0) effects[k] += noise * std::sqrt(variance) * stream.normal();
+  }
 }
 
 }  // namespace corrsel

@@ -1,4 +1,5 @@
 #pragma once
+#include "core/stream.hpp"
 #include "spike/terms.hpp"
 
 namespace corrsel {
@@ -20,27 +21,30 @@ class ActiveTerms {
   /// One over the variance of this kind's coefficients.
   double ridge(int kind) const { return ridge_at(setting_, kind); }
 
-  const Vector& y() const { return y_; }
   /// The penalised residual sum of squares.
   double misfit() const { return misfit_; }
   /// The coefficient's posterior mean, and its variance in units of the noise's.
   double coef(Index slot) const { return coefs_[slot]; }
   double variance(Index slot) const { return inverse_(slot, slot); }
   /// The posterior mean of y's part along each of the model's directions.
-  Vector direction_effects() const;
+  Vector direction_effects() const { return effects_given(coefs_); }
 
   /// By term: its squared length after the fit's terms are taken out, and its inner product with
   /// the residual.
   const Eigen::VectorXf& free_lengths() const { return free_lengths_; }
   const Eigen::VectorXf& gradients() const { return gradients_; }
 
+  /// By term: its prior weight while it is out of the model, otherwise 0.
+  const Eigen::VectorXf& open_weights() const { return open_weights_; }
+
   void add(Index term);
+  /// The last term takes over the slot.
   void remove(Index slot);
 
   /// Up to a constant that depends on neither the terms nor the setting.
   double log_evidence(const Setting& setting);
-  /// Fills `factor` so that y's precision, with coefficients integrated out, is I - factor' factor.
-  void precision_factor(Dense& factor);
+  /// Draws the coefficients and the directions' effects, given the noise's standard deviation.
+  void draw_coefs(double noise, Stream& stream, Vector& coefs, Vector& effects);
 
   /// Needs `refit` afterwards.
   void set_y(const Vector& y);
@@ -54,6 +58,7 @@ class ActiveTerms {
   auto shrinkage(const Setting& setting) const {
     return terms_.model().shrinkage.col(setting[kLevel]);
   }
+  Vector effects_given(const Vector& coefs) const;
   void reserve(Index count);
   /// Turns plain inner products with a vector into those under the noise's precision.
   void apply_precision(const Eigen::Ref<const Vector>& loadings, Eigen::Ref<Eigen::VectorXf> out);
@@ -67,6 +72,7 @@ class ActiveTerms {
   const Terms& terms_;
   Setting setting_;
   Indices active_;
+  Eigen::VectorXf open_weights_;
   std::array<Index, kKinds> sizes_ = {};
   /// By level, half the log determinant of the noise's precision.
   Vector log_determinants_;

@@ -60,23 +60,15 @@ Chain::Chain(const Terms& terms, Key key)
     : terms_(terms),
       fit_(terms, likeliest_setting(terms.model())),
       stream_(key),
-      open_(terms.weights()),
+      latent_(terms),
       gains_(terms.size()),
       odds_(terms.size()),
       included_(Eigen::VectorXf::Zero(terms.size())),
       block_rates_(terms.size() / Terms::kBlock) {}
 
-double Chain::prior_odds(int kind, Index size) const {
-  const TermPrior& prior = terms_.model().priors[kind];
-  if (size >= prior.max_size) return 0;
-  const auto count = static_cast<double>(terms_.n_candidates(kind));
-  const auto next = static_cast<double>(size + 1);
-  return next / (count - next + count / prior.expected_size - 1);
-}
-
 double Chain::weigh_moves() {
   const float *lengths = fit_.free_lengths().data(), *gradients = fit_.gradients().data();
-  const float* open = open_.data();
+  const float* open = fit_.open_weights().data();
   float *gains = gains_.data(), *odds = odds_.data();
   const auto inverse_misfit = static_cast<float>(1 / fit_.misfit());
   const auto power = static_cast<float>(0.5 * terms_.model().df());
@@ -86,7 +78,8 @@ double Chain::weigh_moves() {
   std::int32_t largest = 0;
   for (int kind = 0; kind < kKinds; ++kind) {
     const auto ridge = static_cast<float>(fit_.ridge(kind));
-    const auto prior = static_cast<float>(prior_odds(kind, fit_.size(kind))) * std::sqrt(ridge);
+    const auto prior =
+        static_cast<float>(terms_.prior_odds(kind, fit_.size(kind))) * std::sqrt(ridge);
     const Index begin = terms_.begin(kind), end = terms_.end(kind);
 #pragma omp simd reduction(max : largest)
     for (Index j = begin; j < end; ++j) {
@@ -130,10 +123,9 @@ void Chain::move() {
     Index slot = 0;
     do slot = stream_.below(fit_.size());
     while (terms_.kind_of(fit_.term(slot)) != kind);
-    open_[fit_.term(slot)] = terms_.weights()[fit_.term(slot)];
     fit_.remove(slot);
   } else {
-    if (terms_.model().two_classes) redraw_latent();
+    if (terms_.model().two_classes) latent_.redraw(fit_, stream_);
     redraw_setting();
   }
 }
@@ -151,9 +143,7 @@ void Chain::enter(double target) {
     if (odds_[j] > 0) term = j;
     target -= odds_[j];
   }
-  if (!(odds_[term] > 0)) return;
-  open_[term] = 0;
-  fit_.add(term);
+  if (odds_[term] > 0) fit_.add(term);
 }
 
 void Chain::redraw_setting() {
@@ -173,25 +163,6 @@ void Chain::redraw_setting() {
   fit_.refit(setting);
 }
 
-void Chain::redraw_latent() {
-  // Each row given the others, with the coefficients integrated out (Holmes and Held 2006). Only
-  // signs are observed, so the latent scale is free, and drawing it too speeds the chain up.
-  const SpikeModel& model = terms_.model();
-  latent_ = fit_.y() * std::sqrt(stream_.chi_squared(model.df()) / fit_.misfit());
-  fit_.precision_factor(factor_);
-  projection_.setZero(factor_.rows());
-  for (Index i = 0; i < latent_.size(); ++i) projection_ += latent_[i] * factor_.col(i);
-  for (Index i = 0; i < latent_.size(); ++i) {
-    const double variance = 1 / std::max(1 - factor_.col(i).squaredNorm(), 1e-6);
-    const double spread = std::sqrt(variance), sign = model.y[i];
-    const double mean = latent_[i] - (latent_[i] - factor_.col(i).dot(projection_)) * variance;
-    const double drawn = mean + sign * spread * stream_.normal_above(-sign * mean / spread);
-    projection_ += (drawn - latent_[i]) * factor_.col(i);
-    latent_[i] = drawn;
-  }
-  fit_.set_y(latent_);
-}
-
 void Chain::note_probabilities(float weight) {
   float* included = included_.data();
   const float* odds = odds_.data();
@@ -204,7 +175,7 @@ void Chain::note_probabilities(float weight) {
   active_gains_.resize(k), active_odds_.resize(k);
   std::array<double, kKinds> priors;
   for (int kind = 0; kind < kKinds; ++kind) {
-    priors[kind] = prior_odds(kind, fit_.size(kind) - 1) * std::sqrt(fit_.ridge(kind));
+    priors[kind] = terms_.prior_odds(kind, fit_.size(kind) - 1) * std::sqrt(fit_.ridge(kind));
   }
   for (Index slot = 0; slot < k; ++slot) {
     const Index term = fit_.term(slot);

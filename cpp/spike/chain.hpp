@@ -1,6 +1,5 @@
 #pragma once
-#include "core/stream.hpp"
-#include "spike/active_terms.hpp"
+#include "spike/latent.hpp"
 
 namespace corrsel {
 
@@ -42,30 +41,25 @@ class Chain {
  private:
   /// Works out every move's rate, and returns the state's weight.
   double weigh_moves();
-  double prior_odds(int kind, Index size) const;
   void move();
   void enter(double target);
   void redraw_setting();
-  void redraw_latent();
   void note_probabilities(float weight);
   void note_draw(double weight, Visits& visits) const;
 
   const Terms& terms_;
   ActiveTerms fit_;
   Stream stream_;
+  LatentSampler latent_;
   /// The chain's time per step so far, which spaces the draws.
   double pace_ = 0.05;
 
-  /// By term: its prior weight while it is out of the model, otherwise 0.
-  Eigen::VectorXf open_;
   Eigen::VectorXf gains_, odds_, included_;
   std::vector<double> block_rates_;
   /// All rates are held multiplied by `unit_`, which is below 1 where they would overflow.
   double entry_rate_ = 0, unit_ = 1;
   std::array<double, kKinds> exit_rates_ = {};
   std::vector<float> active_gains_, active_odds_;
-  Dense factor_;
-  Vector latent_, projection_;
 };
 
 }  // namespace corrsel

@@ -44,9 +44,12 @@ Terms::~Terms() {
   for (Index j = 0; j < units_.cols(); ++j) delete[] cache_[j].column.load();
 }
 
-Vector Terms::values(Index term) const {
-  if (kind_of(term) == kRow) return Vector::Unit(units_.rows(), term - first_row_);
-  return units_.values().col(term).cast<double>();
+double Terms::prior_odds(int kind, Index size) const {
+  const TermPrior& prior = model_.priors[kind];
+  if (size >= prior.max_size) return 0;
+  const auto count = static_cast<double>(n_candidates(kind));
+  const auto next = static_cast<double>(size + 1);
+  return next / (count - next + count / prior.expected_size - 1);
 }
 
 void Terms::multiply(const Eigen::VectorXf& vector, float* out) const {

@@ -27,14 +27,15 @@ class Terms {
   /// The terms of a kind whose weight is not 0.
   Index n_candidates(int kind) const { return n_candidates_[kind]; }
   const Eigen::VectorXf& weights() const { return weights_; }
+  /// The prior odds of one more term of weight 1, beside `size` of its kind.
+  double prior_odds(int kind, Index size) const;
 
   /// Terms x directions.
   const Eigen::MatrixXf& loadings() const { return loadings_; }
   /// Terms x levels: each term's squared length under the noise's precision.
   const Eigen::MatrixXf& squared_lengths() const { return squared_lengths_; }
 
-  /// The term's n entries.
-  Vector values(Index term) const;
+  auto column(Index term) const { return units_.values().col(term); }
   /// out = every term's inner product with the vector.
   void multiply(const Eigen::VectorXf& vector, float* out) const;
   /// The same for one of the terms. Whether it was cached makes no difference to the values.

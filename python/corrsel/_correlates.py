@@ -54,16 +54,13 @@ def lead_clusters(units: core.UnitColumns, columns: Ints, level: float) -> Ints:
     values, leaders = units.values[:, columns], np.full(len(columns), -1)
     slack = 6e-8 * (len(values) + 8)
     for block, strengths in _strengths(values, np.arange(len(columns))):
-        for position, row in enumerate(strengths >= level - slack, block.start):
-            if leaders[position] >= 0:
-                continue
-            row[position] = False
-            near = np.flatnonzero(row & (leaders < 0))
-            if len(near):
-                exact = units.exact(columns[np.r_[position, near]])
+        later = np.triu(strengths >= level - slack, block.start + 1)
+        for position in block.start + np.flatnonzero(later.any(axis=1)):
+            near = np.flatnonzero(later[position - block.start] & (leaders < 0))
+            if leaders[position] < 0 and len(near):
+                exact = units.exact(columns[np.append(position, near)])
                 leaders[near[np.abs(exact[:, 0] @ exact[:, 1:]) >= level - 1e-12]] = position
-            leaders[position] = position
-    return leaders
+    return np.where(leaders < 0, np.arange(len(columns)), leaders)
 
 
 def _strengths(values: Singles, columns: Ints) -> Iterator[tuple[slice, Singles]]:

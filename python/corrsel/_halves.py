@@ -115,7 +115,7 @@ class OutsideHalves:
 
 
 def _associations(X: NDArray[Any], scales: Floats, outcome: Outcome, rows: Ints) -> Floats:
-    """How much each column goes with y on its own, to rank the picks of a selector that does not."""
+    """How much each column goes with y on its own, to rank picks that come unranked."""
     values = outcome.values[rows]
     if outcome.family == "cox":
         events, at_risk = outcome.events[rows], values[:, None] >= values

@@ -170,7 +170,7 @@ class SpikeSlab(Selector, Estimator):
         self.standard_errors_ = encoding.by_feature(result["errors"])
         self.outlier_probabilities_, self.n_steps_ = result["outliers"], result["n_steps"]
         self.slab_variance_ = float(np.exp(result["slab"] @ np.log(problem.slab_variances)))
-        self._selected = probabilities > 0.5 if fdr is None else _within_fdr(probabilities, fdr)
+        self._selected = probabilities > 0.5 if fdr is None else within_fdr(probabilities, fdr)
         self._set_credible_sets(result["sets"])
         self._set_coefficients(problem, result, draws)
         best = best_features(probabilities, self._selected.sum())
@@ -358,7 +358,7 @@ class SpikeSlab(Selector, Estimator):
         return plots.inclusion_probabilities(self, ax, top=top)
 
 
-def _within_fdr(probabilities: Floats, fdr: float) -> Mask:
+def within_fdr(probabilities: Floats, fdr: float) -> Mask:
     """The largest top set whose mean chance of being false is at most fdr. Ties stay together."""
     ranked = np.sort(probabilities)[::-1]
     allowed = np.cumsum(1 - ranked) <= fdr * np.arange(1, len(ranked) + 1)

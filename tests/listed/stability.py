@@ -5,7 +5,9 @@ from .selectboost import correlates_with_y
 
 
 def case(name, family, selector=None, **details):
-    estimator = cs.StabilitySelection(selector, n_resamples=50, random_state=0)
+    estimator = cs.StabilitySelection(
+        selector, n_resamples=50, max_false_positives=1.1, random_state=0
+    )
     if family in ("poisson", "multinomial"):
         estimator.set_params(family=family)
     details = {"checked": False} | details

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def stability_paths(model: StabilitySelection, ax: Axes | None = None, *, top: int = 8) -> Axes:
-    """Frequency against the number of picks. The best features are named, dashed if not selected."""
+    """Frequency against the number of picks. The best are named, and dashed if not selected."""
     ax = axes_or_new(ax)
     sizes = np.r_[0, model.path_sizes_]
     order = np.argsort(-model.scores_, kind="stable")[: np.count_nonzero(model.scores_)]

@@ -1,0 +1,199 @@
+"""The sampler against sums over every model, with each model's evidence from its n x n covariance."""
+
+from itertools import combinations, product
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import linalg, special, stats
+
+import corrsel as cs
+from corrsel import _spike_model as priors
+
+LONG = {"tol": 0.003, "n_chains": 8, "max_steps": 10**6, "random_state": 0}
+PLAIN = {"robust": False, "background": False}
+
+
+def data(n, p, seed=0, noise=1.5):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, p)) + rng.normal(size=(n, 1))
+    X[:, 1] = X[:, 0] + 0.3 * X[:, 1]
+    return X, X[:, 0] - 0.7 * X[:, 2] + noise * rng.normal(size=n)
+
+
+def subsets(p, most=None):
+    sizes = range((p if most is None else most) + 1)
+    return [list(chosen) for size in sizes for chosen in combinations(range(p), size)]
+
+
+def log_size_prior(size, p, mean):
+    return special.betaln(1 + size, p - size + p / min(mean, p / 2) - 1)
+
+
+def unit_columns(X, complement):
+    X = complement.T @ X
+    return X / np.linalg.norm(X, axis=0)
+
+
+def log_evidence(covariance, y):
+    return -0.5 * (
+        np.linalg.slogdet(covariance)[1] + len(y) * np.log(y @ np.linalg.solve(covariance, y))
+    )
+
+
+def enumerate_models(X, y, slabs, noises=None, keep=None, weights=None, expected_size=5):
+    """Inclusion probabilities, mean coefficients, and each noise model's probability.
+
+    `slabs` lists (variance, log prior), and `noises` (covariance, log prior).
+    """
+    n, p = X.shape
+    complement = linalg.null_space(np.c_[np.ones(n), np.empty((n, 0)) if keep is None else keep].T)
+    Z, rest = unit_columns(X, complement), complement.T @ y
+    noises = [
+        (complement.T @ noise @ complement, odds) for noise, odds in noises or [(np.eye(n), 0)]
+    ]
+    weights = np.ones(p) if weights is None else weights / np.mean(weights)
+    logs, masks, coefs = [], [], []
+    for chosen, (g, slab_odds), (noise, noise_odds) in product(subsets(p), slabs, noises):
+        covariance = noise + g * Z[:, chosen] @ Z[:, chosen].T
+        prior = log_size_prior(len(chosen), p, expected_size) + np.log(weights[chosen]).sum()
+        logs.append(log_evidence(covariance, rest) + prior + slab_odds + noise_odds)
+        masks.append(np.bincount(chosen, minlength=p) if chosen else np.zeros(p))
+        coefs.append(masks[-1] * g * (Z.T @ np.linalg.solve(covariance, rest)))
+    posterior = special.softmax(logs)
+    return (
+        posterior @ masks,
+        posterior @ coefs / np.linalg.norm(complement.T @ X, axis=0),
+        posterior.reshape(-1, len(noises)).sum(axis=0),
+    )
+
+
+def learnt_slabs(n):
+    ratios = [2.0**k for k in range(-20, 11) if 16 <= n * 2.0**k <= 1e5]
+    return [(n * ratio, np.log(ratio / (1 + ratio) ** 2)) for ratio in ratios]
+
+
+@pytest.mark.parametrize(("n", "p", "size"), [(40, 12, 5), (25, 8, 1), (200, 3, 5), (12, 10, 2)])
+def test_plain_model(n, p, size):
+    X, y = data(n, p, seed=p)
+    fit = cs.SpikeSlab(size, slab_variance=n, **PLAIN, **LONG).fit(X, y)
+    probabilities, coefs, _ = enumerate_models(X, y, [(n, 0)], expected_size=size)
+    assert_allclose(fit.inclusion_probabilities_, probabilities, atol=0.012)
+    assert_allclose(fit.coef_, coefs, atol=0.04)
+    assert fit.predict(X).mean() == pytest.approx(y.mean())
+
+
+def test_standard_errors_have_the_size_of_the_errors():
+    X, y = data(40, 8)
+    exact = enumerate_models(X, y, [(40, 0)])[0]
+    fits = [cs.SpikeSlab(slab_variance=40, random_state=k, **PLAIN).fit(X, y) for k in range(30)]
+    errors = np.array([fit.scores_ - exact for fit in fits])
+    stated = np.sqrt(np.mean([fit.standard_errors_**2 for fit in fits]))
+    assert np.sqrt(np.mean(errors**2)) == pytest.approx(stated, rel=0.35)
+    assert np.abs(errors.mean(axis=0)).max() < 0.005
+
+
+def test_copies_whose_odds_overflow_float32():
+    X, y = data(300, 5, noise=0.2)
+    X[:, 1] = X[:, 0] + 0.01 * X[:, 3]
+    X[:, 4] = -X[:, 0]
+    fit = cs.SpikeSlab(slab_variance=300, **PLAIN, **LONG).fit(X, y)
+    assert_allclose(fit.scores_, enumerate_models(X, y, [(300, 0)])[0], atol=0.012)
+
+
+def test_learnt_slab_with_weights_and_covariates():
+    X, y = data(50, 8, noise=1)
+    weights = np.array([1, 4, 0.3, 1, 2, 1, 1, 1])
+    fit = cs.SpikeSlab(prior_weights=weights, keep=[6, 7], **PLAIN, **LONG).fit(X, y)
+    probabilities, coefs, _ = enumerate_models(
+        X[:, :6], y, learnt_slabs(50), keep=X[:, 6:], weights=weights[:6]
+    )
+    assert_allclose(fit.inclusion_probabilities_, [*probabilities, 1, 1], atol=0.012)
+    kept = np.linalg.lstsq(np.c_[X[:, 6:], np.ones(50)], y - X[:, :6] @ coefs, rcond=None)[0]
+    assert_allclose([*fit.coef_, fit.intercept_], [*coefs, *kept], atol=0.03)
+
+
+def test_outliers():
+    X, y = data(11, 3, noise=0.6)
+    y[4] += 4
+    cases = list(product(subsets(11, most=2), priors.OUTLIER_VARIANCES))
+    noises = [
+        (
+            np.diag(1 + variance * np.isin(range(11), rows)),
+            log_size_prior(len(rows), 11, priors.EXPECTED_OUTLIERS) - 0.5 * np.log(variance),
+        )
+        for rows, variance in cases
+    ]
+    probabilities, coefs, by_case = enumerate_models(X, y, [(30, 0)], noises)
+    fit = cs.SpikeSlab(slab_variance=30, **LONG).fit(X, y)
+    assert_allclose(fit.scores_, probabilities, atol=0.012)
+    assert_allclose(fit.coef_, coefs, atol=0.04)
+    outliers = by_case @ [np.isin(range(11), rows) for rows, _ in cases]
+    assert outliers[4] > 0.3
+    assert_allclose(fit.outlier_probabilities_, outliers, atol=0.03)
+
+
+def test_subjects():
+    X, y = data(36, 6, noise=0.8)
+    groups = np.repeat(np.arange(8), np.arange(1, 9))
+    y += 1.5 * np.random.default_rng(1).normal(size=8)[groups]
+    noises = [
+        (np.eye(36) + v * (groups[:, None] == groups), np.log(odds / (1 + odds) ** 2))
+        for v, odds in zip(
+            priors.SUBJECT_VARIANCES, priors.SUBJECT_VARIANCES.clip(1 / 16), strict=True
+        )
+    ]
+    fit = cs.SpikeSlab(slab_variance=36, keep=5, robust=False, **LONG).fit(X, y, groups=groups)
+    probabilities = enumerate_models(X[:, :5], y, [(36, 0)], noises, keep=X[:, 5])[0]
+    assert_allclose(fit.scores_[:5], probabilities, atol=0.012)
+
+
+def test_background():
+    rng = np.random.default_rng(3)
+    X = 2 * rng.normal(size=(9, 4)) @ rng.normal(size=(4, 10)) + 0.3 * rng.normal(size=(9, 10))
+    y = X.sum(axis=1) + 3 * X[:, 0] + rng.normal(size=9)
+    Z = (X - X.mean(axis=0)) / X.std(axis=0) / 3
+    squares, vectors = (part[..., -4:] for part in np.linalg.eigh(Z @ Z.T))
+    kernel = vectors * (squares - (10 - squares.sum()) / 4) @ vectors.T * 9 / 10
+    noises = [(np.eye(9) + v * kernel, np.log(1 if v else 3)) for v in priors.BACKGROUND_VARIANCES]
+    probabilities, _, levels = enumerate_models(X, y, [(20, 0)], noises, expected_size=1)
+    assert levels[0] < 0.5
+    fit = cs.SpikeSlab(1, slab_variance=20, robust=False, **LONG).fit(X, y)
+    assert_allclose(fit.scores_, probabilities, atol=0.012)
+
+
+def probit_model(design, variances, signs, rng):
+    """The log evidence and posterior mean, by importance sampling around the mode."""
+    design = signs[:, None] * design
+    mode = np.zeros(design.shape[1])
+    for _ in range(30):
+        margins = design @ mode
+        slopes = np.exp(stats.norm.logpdf(margins) - special.log_ndtr(margins))
+        hessian = design.T * (slopes * (slopes + margins)) @ design + np.diag(1 / variances)
+        mode += np.linalg.solve(hessian, design.T @ slopes - mode / variances)
+    proposal = stats.multivariate_t(mode, np.linalg.inv(hessian), df=6, seed=rng)
+    draws = proposal.rvs(10_000).reshape(10_000, -1)
+    logs = special.log_ndtr(draws @ design.T).sum(axis=1) - proposal.logpdf(draws)
+    logs += stats.norm.logpdf(draws, scale=np.sqrt(variances)).sum(axis=1)
+    return special.logsumexp(logs), special.softmax(logs) @ draws
+
+
+@pytest.mark.parametrize(("noise", "slabs"), [(1.2, [40]), (0.3, [20, 40, 80])])
+def test_two_classes(noise, slabs):
+    X, latent = data(40, 4, seed=2, noise=noise)
+    y, rng = latent > 0.3, np.random.default_rng(0)
+    weights, scales = np.array([0.5, 1.5, 1, 1]), X.std(axis=0) * 40**0.5
+    Z = (X - X.mean(axis=0)) / scales
+    logs, masks, coefs = [], [], []
+    for chosen, g in product(subsets(4), slabs):
+        variances = np.r_[priors.FIXED_VARIANCE, [g] * len(chosen)]
+        log, mean = probit_model(np.c_[np.ones(40), Z[:, chosen]], variances, 2.0 * y - 1, rng)
+        prior = log_size_prior(len(chosen), 4, 5) + np.log(weights[chosen]).sum()
+        logs.append(log + prior + np.log(g / (40 + g) ** 2))
+        masks.append(np.isin(range(4), chosen))
+        coefs.append(np.zeros(4))
+        coefs[-1][chosen] = mean[1:]
+    slab = slabs[0] if len(slabs) == 1 else "auto"
+    fit = cs.SpikeSlab(slab_variance=slab, prior_weights=weights, **LONG).fit(X, y)
+    assert_allclose(fit.scores_, special.softmax(logs) @ masks, atol=0.015)
+    assert_allclose(fit.coef_, special.softmax(logs) @ coefs / scales, atol=0.04)
