@@ -1,0 +1,98 @@
+"""SpikeSlab's speed, memory and calibration."""
+
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+import corrsel as cs
+import workloads
+from corrsel._spike_slab import within_fdr
+from harness import Absent, Row, has_shared_data, measure_alone, show
+from quality_designs import DESIGNS, draw
+from quality_peers import run_peer
+from suites.quality import run_selector
+
+N_DRAWS = 30
+N_TIMED = 3
+
+
+def rows() -> Iterator[Row | Absent]:
+    designs = [design for design in DESIGNS if design != "genes" or has_shared_data()]
+    if "genes" not in designs:
+        yield Absent("riboflavin")
+    for design in ("genes", "blocks", "chain"):
+        if design in designs:
+            yield from speed_rows(design)
+    yield from size_rows()
+    yield from calibration_rows({design: fit_design(design) for design in designs})
+    yield from noise_rows()
+
+
+def speed_rows(design: str) -> Iterator[Row | Absent]:
+    # Our time depends on the draw far more than the peers' does, so it is a mean over more draws.
+    problems = [draw(design, seed) for seed in range(N_DRAWS)]
+    times = [run_selector(cs.SpikeSlab(), X, y).seconds for X, y, _ in problems]
+    for peer, target in (("millipede", 30), ("susieR", 10)):
+        if (answers := run_peer(peer, problems[:N_TIMED])) is None:
+            yield Absent(peer)
+            continue
+        theirs = np.mean([answer.seconds for answer in answers])
+        detail = f"mean {show(np.mean(times))}, longest {show(max(times))}; {peer} {show(theirs)}"
+        yield Row(f"speed over {peer}, {design}", theirs / np.mean(times), "x", detail, target)
+
+
+def size_rows() -> Iterator[Row]:
+    for n, p, limit in ((200, 5_000, None), (200, 50_000, 1000), (2_000, 5_000, None)):
+        seconds, peak, before = measure_alone(
+            f"X, y = workloads.regression({n}, {p})", "fit = SpikeSlab(random_state=0).fit(X, y)"
+        )
+        detail = f"{show(seconds)}; {before:.0f} MB before the fit"
+        yield Row(f"peak memory, {n:,} x {p:,}", peak, "MB", detail, at_most=limit)
+
+
+def fit_quietly(X: np.ndarray, y: np.ndarray, **options: float) -> cs.SpikeSlab:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return cs.SpikeSlab(random_state=0, **options).fit(X, y)
+
+
+def fit_design(design: str) -> dict[str, list[float]]:
+    """For each claim, how it turned out each time that it was made."""
+    claims: dict[str, list[float]] = {"likely": [], "false": [], "sets": [], "agreed": []}
+    for seed in range(N_DRAWS):
+        X, y, truth = draw(design, seed)
+        fit = fit_quietly(X, y)
+        selected = within_fdr(fit.scores_, 0.1)
+        claims["likely"] += truth[fit.scores_ > 0.9].tolist()
+        claims["false"].append((selected & ~truth).sum() / max(selected.sum(), 1))
+        claims["sets"] += [truth[members].any() for members in fit.credible_sets_]
+        claims["agreed"].append(fit.converged_)
+    return claims
+
+
+def calibration_rows(claims: dict[str, dict[str, list[float]]]) -> Iterator[Row]:
+    for key, name, low, high in (
+        ("likely", "true among features of probability above 0.9", 0.9, None),
+        ("false", "false discovery proportion at fdr=0.1", None, 0.12),
+        ("sets", "credible sets that hold a true feature", 0.9, None),
+        ("agreed", "fits whose chains agreed", None, None),
+    ):
+        detail = ", ".join(f"{design} {np.mean(made[key]):.2f}" for design, made in claims.items())
+        pooled = np.concatenate([made[key] for made in claims.values()])
+        yield Row(name, pooled.mean(), "", f"of {len(pooled):,}; {detail}", low, high)
+
+
+def noise_rows() -> Iterator[Row]:
+    for name, n, p, two_classes in (
+        ("100 x 1,000", 100, 1000, False),
+        ("100 x 1,000, two classes", 100, 1000, True),
+        ("50 x 20", 50, 20, False),
+    ):
+        empty = []
+        for seed in range(100):
+            rng = np.random.default_rng(seed)
+            X, y = workloads.blocks(rng, n, p), rng.normal(size=n)
+            empty.append(not fit_quietly(X, y > 0 if two_classes else y).get_support().any())
+        yield Row(f"pure noise selects nothing, {name}", np.mean(empty), "", "of 100", at_least=0.9)
