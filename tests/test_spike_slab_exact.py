@@ -1,4 +1,4 @@
-"""The sampler against sums over every model, with each model's evidence from its n x n covariance."""
+"""The sampler against sums over every model, with the evidence from its n x n covariance."""
 
 from itertools import combinations, product
 
@@ -194,6 +194,6 @@ def test_two_classes(noise, slabs):
         coefs.append(np.zeros(4))
         coefs[-1][chosen] = mean[1:]
     slab = slabs[0] if len(slabs) == 1 else "auto"
-    fit = cs.SpikeSlab(slab_variance=slab, prior_weights=weights, **LONG).fit(X, y)
+    fit = cs.SpikeSlab(slab_variance=slab, prior_weights=weights, **LONG | {"tol": 0.005}).fit(X, y)
     assert_allclose(fit.scores_, special.softmax(logs) @ masks, atol=0.015)
     assert_allclose(fit.coef_, special.softmax(logs) @ coefs / scales, atol=0.04)

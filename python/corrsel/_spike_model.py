@@ -14,6 +14,8 @@ MIN_SLAB_VARIANCE = 16.0
 # Beyond this, the ridge that a slab adds would be lost in float32 inner products.
 MAX_SLAB_VARIANCE = 1e5
 EXPECTED_OUTLIERS, MAX_OUTLIERS = 2.0, 40
+# In median absolute deviations of y.
+WILD_DEVIATIONS = 2_000
 # Each of these variances is a multiple of the noise's.
 OUTLIER_VARIANCES = 4.0 ** np.arange(2, 11)
 BACKGROUND_VARIANCES = np.array([0, 0.5, 2, 8])
@@ -29,7 +31,13 @@ class SpikeProblem:
     """X and y with the intercept and covariates taken out, and the model for the core."""
 
     def __init__(
-        self, features: Features, outcome: Outcome, kept: Mask, background: bool, n_threads: int
+        self,
+        features: Features,
+        outcome: Outcome,
+        kept: Mask,
+        robust: bool,
+        background: bool,
+        n_threads: int,
     ) -> None:
         n = features.n_rows
         self._outcome, self._kept = outcome, np.flatnonzero(kept)
@@ -43,6 +51,9 @@ class SpikeProblem:
         self.units = core.UnitColumns(features.matrix(), basis, False, n_threads)
         self.varies = (self.units.lengths > 0) & ~kept
         self._fixed = np.c_[np.full(n, n**-0.5), basis]
+        self._max_outliers = 0
+        if robust and not self._two_classes:
+            self._max_outliers = min((n - self._fixed.shape[1]) // 5, MAX_OUTLIERS)
         self._set_response()
         # By direction and level, the variance that is added to the noise's.
         self._directions, self._variances = np.empty((n, 0)), np.empty((0, 1))
@@ -58,6 +69,7 @@ class SpikeProblem:
         if self._two_classes:
             self._y = 2 * values - 1
             return
+        values = _tamed(values, self._max_outliers)
         centred = values - values.mean()
         self._y_fixed = np.einsum("ij,i->j", self._fixed, centred)
         rest = centred - np.einsum("ij,j->i", self._fixed, self._y_fixed)
@@ -99,7 +111,7 @@ class SpikeProblem:
         self._level_prior = np.where(BACKGROUND_VARIANCES > 0, 1, len(BACKGROUND_VARIANCES) - 1)
 
     def model(
-        self, weights: Floats, expected_size: float, slab_variance: float | None, robust: bool
+        self, weights: Floats, expected_size: float, slab_variance: float | None
     ) -> core.SpikeModel:
         """`weights` are by column. A `slab_variance` of None is learnt from the data."""
         n, n_fixed = self._fixed.shape
@@ -114,7 +126,7 @@ class SpikeProblem:
         )
         outliers = core.TermPrior(
             EXPECTED_OUTLIERS,
-            min((n - n_fixed) // 5, MAX_OUTLIERS) if robust and not self._two_classes else 0,
+            self._max_outliers,
             OUTLIER_VARIANCES,
             -0.5 * np.log(OUTLIER_VARIANCES),
         )
@@ -177,6 +189,14 @@ class SpikeProblem:
             coefs[:, np.searchsorted(columns, self._kept)] = solution.T / lengths
         intercepts = fixed[0] * self._fixed[0, 0] - coefs @ units.means[columns]
         return self._y_scale * coefs, self._y_scale * intercepts
+
+
+def _tamed(y: Floats, most: int) -> Floats:
+    """Pulls in a few wild values, such as a code for "missing", which would drown the rest."""
+    median = np.median(y)
+    reach = WILD_DEVIATIONS * np.median(np.abs(y - median))
+    is_few = np.count_nonzero(np.abs(y - median) > reach) <= most
+    return y.clip(median - reach, median + reach) if reach > 0 and is_few else y
 
 
 def _log_logistic(ratios: Floats) -> Floats:

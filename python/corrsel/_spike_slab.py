@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse, special
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -156,9 +157,14 @@ class SpikeSlab(Selector, Estimator):
         fdr = None if self.fdr is None else check_number("fdr", self.fdr, 0, 1)
         features = self._start_fit(X, self.keep).densified("SpikeSlab")
         outcome, encoding = self._read_outcome(y, features, groups), self._encoding
-        n_threads, background = thread_count(self.n_jobs), check_flag("background", self.background)
+        n_threads = thread_count(self.n_jobs)
         problem = SpikeProblem(
-            features, outcome, self._kept[encoding.feature_of], background, n_threads
+            features,
+            outcome,
+            self._kept[encoding.feature_of],
+            check_flag("robust", self.robust),
+            check_flag("background", self.background),
+            n_threads,
         )
         result = self._sample(problem, n_threads)
         draws = sparse.csr_array(
@@ -210,7 +216,6 @@ class SpikeSlab(Selector, Estimator):
             self._column_weights(),
             check_number("expected_size", self.expected_size, 1e-6),
             slab_variance,
-            check_flag("robust", self.robust),
         )
         max_steps = check_count("max_steps", self.max_steps, 100)
         sampler = core.SamplerOptions(
@@ -356,6 +361,14 @@ class SpikeSlab(Selector, Estimator):
         """Draw the probabilities along the features, with the `top` credible sets marked."""
         check_is_fitted(self)
         return plots.inclusion_probabilities(self, ax, top=top)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # So that scikit-learn stratifies its folds, and its scorers ask for probabilities.
+        if self.family == "binomial":
+            tags.estimator_type = "classifier"
+            tags.classifier_tags = ClassifierTags(multi_class=False)
+        return tags
 
 
 def within_fdr(probabilities: Floats, fdr: float) -> Mask:

@@ -28,7 +28,7 @@ def stability_paths(model: StabilitySelection, ax: Axes | None = None, *, top: i
         for j, curve in zip(named, curves, strict=False)
     ]
     lines.append(ax.axhline(model.threshold_, color="black", linewidth=0.8, linestyle=":"))
-    names = [*model._encoding.feature_names[named], f"threshold {model.threshold_:.2f}"]
+    names = [*model._encoding.feature_names[named], f"threshold {model.threshold_:.3g}"]
     name_legend(ax, lines, names)
     ax.set(xlabel="features picked on each half", ylabel="selection frequency")
     ax.set(xlim=(0, sizes[-1]), ylim=(-0.03, 1.03))
