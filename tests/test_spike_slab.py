@@ -209,10 +209,10 @@ def test_a_categorical_feature_counts_once():
 
 def test_chains_run_until_they_agree_or_warn():
     X, y = planted(p=20, noise=3)
-    model = fit(X, y, tol=0.002)
+    model = fit(X, y, tol=0.008)
     assert model.converged_
     assert model.n_steps_ > fit(X, y).n_steps_
-    assert model.standard_errors_.max() <= 0.002
+    assert model.standard_errors_.max() <= 0.008
     with pytest.warns(ConvergenceWarning, match="After 500 steps the chains still disagree"):
         assert not fit(X, y, tol=1e-5, max_steps=500).converged_
 

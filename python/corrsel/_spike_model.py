@@ -17,7 +17,7 @@ EXPECTED_OUTLIERS, MAX_OUTLIERS = 2.0, 40
 # In median absolute deviations of y.
 WILD_DEVIATIONS = 2_000
 # Each of these variances is a multiple of the noise's.
-OUTLIER_VARIANCES = 4.0 ** np.arange(2, 11)
+OUTLIER_VARIANCES: Floats = 4.0 ** np.arange(2, 11)
 BACKGROUND_VARIANCES = np.array([0, 0.5, 2, 8])
 SUBJECT_VARIANCES = np.r_[0, 2.0 ** np.arange(-4, 13)]
 # Beyond its leading principal components, a background of tiny effects is much like noise.
@@ -57,7 +57,8 @@ class SpikeProblem:
         self._set_response()
         # By direction and level, the variance that is added to the noise's.
         self._directions, self._variances = np.empty((n, 0)), np.empty((0, 1))
-        self._level_prior, self._background_squares = np.ones(1), None
+        self._level_prior = np.ones(1)
+        self._background_squares: Floats | None = None
         if outcome.has_repeats:
             self._add_subjects()
         elif background:
@@ -96,7 +97,7 @@ class SpikeProblem:
             indicators -= np.outer(direction, np.bincount(subjects, direction))
         self._directions, squares = core.all_directions(indicators)
         self._variances = np.outer(squares, SUBJECT_VARIANCES)
-        self._level_prior = _log_logistic(np.maximum(SUBJECT_VARIANCES, SUBJECT_VARIANCES[1]))
+        self._level_prior = _grid_prior(np.maximum(SUBJECT_VARIANCES, SUBJECT_VARIANCES[1]))
 
     def _add_background(self, n_threads: int) -> None:
         n, p = len(self._y), np.count_nonzero(self.varies)
@@ -116,13 +117,13 @@ class SpikeProblem:
         """`weights` are by column. A `slab_variance` of None is learnt from the data."""
         n, n_fixed = self._fixed.shape
         weights = weights * self.varies
-        p = np.count_nonzero(weights)
+        p = int(np.count_nonzero(weights))
         self.slab_variances = self._slab_grid() if slab_variance is None else np.r_[slab_variance]
         slab = core.TermPrior(
             min(expected_size, max(p, 1) / 2),
             min(p, n),
             self.slab_variances,
-            np.log(_log_logistic(self.slab_variances / n)),
+            np.log(_grid_prior(self.slab_variances / n)),
         )
         outliers = core.TermPrior(
             EXPECTED_OUTLIERS,
@@ -199,6 +200,6 @@ def _tamed(y: Floats, most: int) -> Floats:
     return y.clip(median - reach, median + reach) if reach > 0 and is_few else y
 
 
-def _log_logistic(ratios: Floats) -> Floats:
+def _grid_prior(ratios: Floats) -> Floats:
     """A prior on a geometric grid under which ratio / (1 + ratio) is uniform."""
     return ratios / (1 + ratios) ** 2

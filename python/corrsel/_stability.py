@@ -221,7 +221,7 @@ class StabilitySelection(Selector, Estimator):
         scores = (counts - 0.01 * lateness) / n_halves
 
         n_columns = len(units.lengths)
-        strongest = encoding.strongest(np.bincount(columns, minlength=n_columns))
+        strongest = encoding.strongest(np.bincount(columns, minlength=n_columns).astype(float))
         self._signs = np.sign(np.bincount(columns, signs, n_columns))[strongest] * has_signs
         picked = np.argsort(-scores, kind="stable")[: np.count_nonzero(counts)]
         self.clusters_ = np.arange(p)

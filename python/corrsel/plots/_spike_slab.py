@@ -26,15 +26,21 @@ def inclusion_probabilities(model: SpikeSlab, ax: Axes | None = None, *, top: in
     handles, labels = [], []
     for number, members in enumerate(model.credible_sets_):
         is_named = number < check_count("top", top, 0)
-        style = {"color": f"C{number}"} if is_named else {"color": "0.3", "fillstyle": "none"}
-        marks = ax.plot(members, probabilities[members], "osD^"[number // 10 % 4], **style)
+        marks = ax.plot(
+            members,
+            probabilities[members],
+            "osD^"[number // 10 % 4],
+            color=f"C{number}" if is_named else "0.3",
+            fillstyle="full" if is_named else "none",
+        )
         if is_named:
             handles += marks
             others = f" +{len(members) - 1}" if len(members) > 1 else ""
             labels.append(f"{names[members[0]]}{others} ({model.set_probabilities_[number]:.2f})")
     name_legend(ax, handles, labels)
     if legend := ax.get_legend():
-        legend.set_title("credible sets", prop={"size": "small"})
+        legend.set_title("credible sets")
+        legend.get_title().set_fontsize("small")
     margin = 0.5 + 0.02 * len(names)
     ax.set(xlim=(-margin, len(names) - 1 + margin), ylim=(0, 1.04))
     ax.set(xlabel="position of the feature", ylabel="inclusion probability")
