@@ -18,6 +18,7 @@ from quality_peers import PEERS, Answer, cached_peer
 
 N_DRAWS = 16
 # Name, then the selector for a numeric y and that for two classes; None where there is none.
+# MultiVarSel is not here, because it needs many ordered responses.
 SELECTORS: list[tuple[str, Any, Any]] = [
     ("SpikeSlab", cs.SpikeSlab(), cs.SpikeSlab()),
     ("StabilitySelection", cs.StabilitySelection(), cs.StabilitySelection()),
@@ -25,6 +26,8 @@ SELECTORS: list[tuple[str, Any, Any]] = [
     ("Lasso, cv", cs.Lasso(), cs.LogisticElasticNet()),
     ("Lasso, ebic", cs.Lasso("ebic"), cs.LogisticElasticNet("ebic")),
     ("ElasticNet, cv", cs.ElasticNet(), cs.LogisticElasticNet(l1_ratio=0.5)),
+    ("DNetPRO", None, cs.DNetPRO()),
+    ("TSM", None, cs.TSM()),
 ]
 MEASURES = ("average precision", "F1", "false discovery proportion", "time")
 

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from sklearn.utils.parallel import delayed
 
 from ._boost_selectors import Report, _streaming_parallel
+from ._covariates import covariate_basis
 from ._features import Features
 from ._folds import _kinds, subject_kinds
-from ._grouping import _covariate_basis
 from ._options import first_few
 from ._outcome import Outcome
 from ._outside import OutsideSelector
@@ -94,7 +94,7 @@ class OutsideHalves:
         columns = rng.permutation(np.flatnonzero(varies & ~self._kept))
         if not len(columns) or (outcome.family != "cox" and not np.ptp(outcome.values[rows])):
             return columns[:0], False
-        basis = _covariate_basis(X[:, self._kept].astype(np.float64))
+        basis = covariate_basis(X[:, self._kept].astype(np.float64))
         X = X[:, columns]
         if basis.size:
             X = (X - basis @ (basis.T @ X)).astype(X.dtype)

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import linalg
 
+from ._covariates import covariate_basis
 from ._features import Features
-from ._grouping import _covariate_basis
 from ._native import core
 from ._outcome import Outcome
 from ._types import Floats, Ints, Mask
@@ -42,7 +42,7 @@ class SpikeProblem:
         n = features.n_rows
         self._outcome, self._kept = outcome, np.flatnonzero(kept)
         self._two_classes = outcome.family == "binomial"
-        self._basis = basis = _covariate_basis(features.columns(self._kept))
+        self._basis = basis = covariate_basis(features.columns(self._kept))
         if n - basis.shape[1] < 3:
             raise ValueError(
                 f"SpikeSlab needs at least 3 samples more than the {basis.shape[1]} independent "

@@ -36,7 +36,7 @@ CASES = [
         correlates_with_y,
         exempt={
             "test_same_output_on_any_thread_count": "n_jobs counts joblib's processes here",
-            "test_inside_a_parallel_grid_search": "marginal screening of 20 rows misses a true column",
+            "test_inside_a_parallel_grid_search": "screening 20 rows misses a true column",
         },
     ),
 ]
