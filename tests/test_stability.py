@@ -94,6 +94,15 @@ def test_outside_selectors_give_their_strongest():
     assert fit(X, y, Lasso(0.2)).summary().loc[["x0", "x1"], "sign"].tolist() == [1, -1]
 
 
+def test_outside_selectors_may_rely_on_positions():
+    X, y = data(p=30)
+    X[:, 2], X[:, 20] = 1, -X[:, 9]
+    model = fit(X, y, lambda X, y: np.isin(range(30), [2, 7, 9]), keep=4, n_resamples=50)
+    assert np.flatnonzero(model.frequencies_).tolist() == [4, 7, 9, 20]
+    assert model.frequencies_[7] == model.frequencies_[[9, 20]].sum() == 1
+    assert model.frequencies_[9] == pytest.approx(0.5, abs=0.15)
+
+
 def test_selectors_that_cross_validate_get_the_subjects():
     X, y = data(p=30)
     groups = np.arange(60) // 2

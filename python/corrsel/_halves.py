@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.utils.parallel import delayed
 
 from ._boost_selectors import Report, _streaming_parallel
-from ._covariates import covariate_basis
+from ._covariates import centred_columns, covariate_basis
 from ._features import Features
 from ._folds import _kinds, subject_kinds
 from ._options import first_few
@@ -88,33 +88,40 @@ class OutsideHalves:
 
     def _fit_half(self, half: int, rows: Ints, n_picks: int) -> tuple[Ints, bool]:
         X, y, outcome = self._features.values[rows], self._y[rows], self._outcome
-        varies = np.ptp(X, axis=0) > 0
-        # In an order of this half's own, so that no selector can favour the first of two twins.
-        rng = np.random.default_rng((self._seed, half))
-        columns = rng.permutation(np.flatnonzero(varies & ~self._kept))
-        if not len(columns) or (outcome.family != "cox" and not np.ptp(outcome.values[rows])):
-            return columns[:0], False
-        basis = covariate_basis(X[:, self._kept].astype(np.float64))
-        X = X[:, columns]
-        if basis.size:
-            X = (X - basis @ (basis.T @ X)).astype(X.dtype)
+        centred, lengths = centred_columns(X.astype(np.float64))
+        if not lengths.any() or (outcome.family != "cox" and not np.ptp(outcome.values[rows])):
+            return rows[:0], False
+        if (basis := covariate_basis(centred[:, self._kept])).size:
+            explained = basis @ (basis.T @ centred * ~self._kept)
+            X, centred = (X - explained).astype(X.dtype), centred - explained
             if outcome.family == "gaussian":
                 y = outcome.values[rows] - basis @ (basis.T @ outcome.values[rows])
+        left = np.linalg.norm(centred, axis=0)
+        is_candidate = (left > 1e-7 * lengths) & ~self._kept
+        units = centred * (is_candidate / np.where(is_candidate, left, 1))
+
         subjects = None if outcome.subjects is None else outcome.subjects[rows]
-        scales = X.std(axis=0)
-        mask, coef, scores = OutsideSelector(self._selector, subjects).rank(
-            X, y, (self._seed, half)
-        )
-        effects = np.zeros(len(mask)) if coef is None else standardised_effects(coef, scales)
+        key = (self._seed, half)
+        mask, coef, scores = OutsideSelector(self._selector, subjects).rank(X, y, key)
+        effects = np.zeros(len(mask)) if coef is None else standardised_effects(coef, left)
         if scores is None:
-            scores = _associations(X, scales, outcome, rows) if coef is None else np.abs(effects)
-        ranked = np.flatnonzero(mask)[np.argsort(-scores[mask], kind="stable")]
-        owners = self._features.encoding.feature_of[columns[ranked]]
-        ranked = ranked[np.sort(np.unique(owners, return_index=True)[1])][:n_picks]
-        return (columns[ranked] + 1) * np.where(effects[ranked] < 0, -1, 1), coef is not None
+            scores = _associations(units, outcome, rows) if coef is None else np.abs(effects)
+        chosen = np.flatnonzero(mask & is_candidate)
+        rng, owners = np.random.default_rng(key), self._features.encoding.feature_of
+        picks = []
+        for column in chosen[np.argsort(-scores[chosen], kind="stable")]:
+            # Which of columns that are equal on this half a selector takes is an accident.
+            correlations = units[:, column] @ units
+            if len(twins := np.flatnonzero(is_candidate & (np.abs(correlations) > 1 - 1e-12))):
+                twin = rng.choice(twins)
+                picks.append((twin + 1) * (-1 if effects[column] * correlations[twin] < 0 else 1))
+                is_candidate[owners == owners[twin]] = False
+            if len(picks) == n_picks:
+                break
+        return np.array(picks, dtype=np.intp), coef is not None
 
 
-def _associations(X: NDArray[Any], scales: Floats, outcome: Outcome, rows: Ints) -> Floats:
+def _associations(units: Floats, outcome: Outcome, rows: Ints) -> Floats:
     """How much each column goes with y on its own, to rank picks that come unranked."""
     values = outcome.values[rows]
     if outcome.family == "cox":
@@ -124,5 +131,4 @@ def _associations(X: NDArray[Any], scales: Floats, outcome: Outcome, rows: Ints)
         targets = (
             values[:, None] if outcome.classes is None else values[:, None] == np.unique(values)
         )
-    products = (targets - targets.mean(axis=0)).T @ (X - X.mean(axis=0))
-    return np.linalg.norm(products, axis=0) / np.maximum(scales, 1e-30)
+    return np.linalg.norm((targets - targets.mean(axis=0)).T @ units, axis=0)
