@@ -13,7 +13,7 @@ from sklearn.metrics import average_precision_score
 
 import corrsel as cs
 from harness import Absent, Row, has_shared_data
-from quality_designs import DESIGNS, Draw, draw
+from quality_designs import DESIGNS, OWN, Draw, draw
 from quality_peers import PEERS, Answer, cached_peer
 
 N_DRAWS = 16
@@ -122,6 +122,9 @@ def _ranking_rows(designs: list[str], peers: list[str]) -> Iterator[Row]:
     yield Row("the same, mean over designs", ours.mean() - theirs, "", detail, at_least=0)
     share = (1 - ours.mean()) / (1 - theirs)
     yield Row("its distance from 1, over the best peer's", share, "x", detail, at_most=0.5)
+    planted = [design not in OWN for design in designs]
+    share = (1 - ours[planted].mean()) / (1 - precision[best][planted].mean())
+    yield Row("the same, on genes, blocks and chain alone", share, "x")
 
 
 def _capture_row(designs: list[str]) -> Row:
