@@ -26,6 +26,7 @@ SELECTORS: list[tuple[str, Any, Any]] = [
     ("Lasso, cv", cs.Lasso(), cs.LogisticElasticNet()),
     ("Lasso, ebic", cs.Lasso("ebic"), cs.LogisticElasticNet("ebic")),
     ("ElasticNet, cv", cs.ElasticNet(), cs.LogisticElasticNet(l1_ratio=0.5)),
+    ("BestSubset", cs.BestSubset(), None),
     ("DNetPRO", None, cs.DNetPRO()),
     ("TSM", None, cs.TSM()),
 ]

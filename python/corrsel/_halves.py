@@ -7,7 +7,7 @@ from joblib import effective_n_jobs
 from numpy.typing import NDArray
 from sklearn.utils.parallel import delayed
 
-from ._boost_selectors import Report, _streaming_parallel
+from ._boost_selectors import Report, streaming_parallel
 from ._covariates import centred_columns, covariate_basis
 from ._features import Features
 from ._folds import _kinds, subject_kinds
@@ -71,7 +71,7 @@ class OutsideHalves:
         chunks = np.array_split(np.arange(n_halves), min(n_halves, 8 * effective_n_jobs(n_jobs)))
         tasks = (delayed(self._fit_each)(chunk, sides[chunk // 2], n_picks) for chunk in chunks)
         picks, done = np.zeros((n_halves, n_picks), dtype=np.int32), 0
-        for results in _streaming_parallel(n_jobs)(tasks):
+        for results in streaming_parallel(n_jobs)(tasks):
             for picked, has_signs in results:
                 picks[done, : len(picked)] = picked
                 self.has_signs |= has_signs
