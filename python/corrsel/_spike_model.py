@@ -17,7 +17,7 @@ EXPECTED_OUTLIERS, MAX_OUTLIERS = 2.0, 40
 # In median absolute deviations of y.
 WILD_DEVIATIONS = 2_000
 # Each of these variances is a multiple of the noise's.
-OUTLIER_VARIANCES: Floats = 4.0 ** np.arange(2, 11)
+OUTLIER_VARIANCES = np.array([4.0**k for k in range(2, 11)])
 BACKGROUND_VARIANCES = np.array([0, 0.5, 2, 8])
 SUBJECT_VARIANCES = np.r_[0, 2.0 ** np.arange(-4, 13)]
 # Beyond its leading principal components, a background of tiny effects is much like noise.

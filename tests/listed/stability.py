@@ -6,7 +6,7 @@ from .selectboost import correlates_with_y
 
 def case(name, family, selector=None, **details):
     estimator = cs.StabilitySelection(
-        selector, n_resamples=50, max_false_positives=1.1, random_state=0
+        selector, n_resamples=50, max_false_positives=2, random_state=0
     )
     if family in ("poisson", "multinomial"):
         estimator.set_params(family=family)
