@@ -48,6 +48,7 @@ set(resample_sources
   cpp/resample/groups.cpp
   cpp/resample/selectboost.cpp
   cpp/resample/sphere.cpp
+  cpp/resample/stability.cpp
 )
 set(multivar_sources
   cpp/multivar/arma.cpp
@@ -75,6 +76,15 @@ set(subset_sources
   cpp/subset/free_factor.cpp
   cpp/subset/records.cpp
 )
+set(spike_sources
+  cpp/spike/active_terms.cpp
+  cpp/spike/chain.cpp
+  cpp/spike/credible_sets.cpp
+  cpp/spike/directions.cpp
+  cpp/spike/latent.cpp
+  cpp/spike/sampler.cpp
+  cpp/spike/terms.cpp
+)
 set(bindings_sources
   cpp/bindings/auc.cpp
   cpp/bindings/core.cpp
@@ -83,12 +93,14 @@ set(bindings_sources
   cpp/bindings/multivar.cpp
   cpp/bindings/pairs.cpp
   cpp/bindings/resample.cpp
+  cpp/bindings/spike.cpp
+  cpp/bindings/stability.cpp
   cpp/bindings/subset.cpp
 )
 
 # One translation unit per folder: parsing Eigen and pybind11 dominates the build.
 set(sources)
-foreach(folder core linear resample multivar pairs auc subset bindings)
+foreach(folder core linear resample multivar pairs auc subset spike bindings)
   set_source_files_properties(${${folder}_sources} PROPERTIES UNITY_GROUP ${folder})
   list(APPEND sources ${${folder}_sources})
 endforeach()

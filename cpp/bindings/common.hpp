@@ -49,5 +49,7 @@ void bind_resample(py::module_& module);
 void bind_pairs(py::module_& module);
 void bind_auc(py::module_& module);
 void bind_subset(py::module_& module);
+void bind_spike(py::module_& module);
+void bind_stability(py::module_& module);
 
 }  // namespace corrsel::bindings

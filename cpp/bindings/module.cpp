@@ -12,4 +12,6 @@ CORRSEL_DEFINE_MODULE(CORRSEL_MODULE, module) {
   corrsel::bindings::bind_pairs(module);
   corrsel::bindings::bind_auc(module);
   corrsel::bindings::bind_subset(module);
+  corrsel::bindings::bind_spike(module);
+  corrsel::bindings::bind_stability(module);
 }

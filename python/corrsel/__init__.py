@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from ._path import Path, enet_path
     from ._sample_size import sample_size_curve
     from ._selectboost import SelectBoost
+    from ._spike_slab import SpikeSlab
+    from ._stability import StabilitySelection
     from ._tsm import TSM
     from ._whitening import Whitening, compare_whitenings, fit_whitening, whitening_test
 
@@ -39,6 +41,8 @@ _HOMES = {
     "PoissonElasticNet": "_linear_models",
     "Ridge": "_linear_models",
     "SelectBoost": "_selectboost",
+    "SpikeSlab": "_spike_slab",
+    "StabilitySelection": "_stability",
     "TSM": "_tsm",
     "Whitening": "_whitening",
     "compare_whitenings": "_whitening",
@@ -66,6 +70,8 @@ __all__ = [
     "PoissonElasticNet",
     "Ridge",
     "SelectBoost",
+    "SpikeSlab",
+    "StabilitySelection",
     "Whitening",
     "compare_whitenings",
     "enet_path",

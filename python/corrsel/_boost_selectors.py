@@ -13,16 +13,31 @@ from ._features import Features
 from ._grouping import Correlations
 from ._model_setup import ModelOptions, set_up_model
 from ._native import core
-from ._outcome import Outcome
+from ._outcome import CLASSES, Outcome
 from ._outside import OutsideSelector
 from ._path import path_from
-from ._penalised import standardised_effects
+from ._penalised import PenalisedModel, standardised_effects
 from ._types import Floats, Ints, Mask
 
 # When a copy of the data for each thread would take more bytes, the threads share one resample.
 MEMORY_BUDGET = 5e8
 
 Report = Callable[[int], object]
+
+
+def wanted_family(selector: Any, family: str) -> str:
+    """What to read y as: a corrsel model's own family, which `family` must not contradict."""
+    if not isinstance(selector, PenalisedModel):
+        return family
+    own = selector._family
+    if family == "auto":
+        return own
+    if family not in (("binomial", "multinomial") if own == CLASSES else (own,)):
+        raise ValueError(
+            f"family={family!r} does not fit the selector {type(selector).__name__}; "
+            "leave family at 'auto'."
+        )
+    return family
 
 
 class CoreRunner:

@@ -40,6 +40,16 @@ def _kinds(outcome: Outcome) -> Ints:
     return np.zeros(len(outcome.values), dtype=np.intp)
 
 
+def subject_kinds(subjects: Ints, kinds: Ints) -> Ints:
+    """For each subject, the rank in rarity of the rarest kind among its rows."""
+    # Ties go by first appearance, so that splits do not depend on how the labels are spelled.
+    codes = pd.factorize(kinds)[0]
+    rarity = np.argsort(np.argsort(np.bincount(codes), kind="stable"))[codes]
+    subject_kind = np.full(subjects.max() + 1, rarity.max())
+    np.minimum.at(subject_kind, subjects, rarity)
+    return subject_kind
+
+
 def _deal(n_folds: int, outcome: Outcome, kinds: Ints, seed: int) -> list[Fold]:
     # scikit-learn's splitters refuse or warn when a class is smaller than the number of folds.
     # Dealing shuffled subjects like cards, one kind after another, is sound at any size.
@@ -55,12 +65,7 @@ def _deal(n_folds: int, outcome: Outcome, kinds: Ints, seed: int) -> list[Fold]:
             f"Cross-validation needs at least 3 rows, and 2 subjects if there are groups; got "
             f"{n_subjects}. Give alpha as a number."
         )
-    # A subject counts as the rarest kind among its rows. Ties go by first appearance, so that the
-    # folds do not depend on how the labels are spelled.
-    codes = pd.factorize(kinds[rows])[0]
-    rarity = np.argsort(np.argsort(np.bincount(codes), kind="stable"))[codes]
-    subject_kind = np.full(n_subjects, rarity.max())
-    np.minimum.at(subject_kind, subjects, rarity)
+    subject_kind = subject_kinds(subjects, kinds[rows])
     order = np.lexsort((np.random.default_rng(seed).permutation(n_subjects), subject_kind))
     n_folds = min(n_folds, n_subjects)
     fold_of = (np.argsort(order) % n_folds)[subjects]

@@ -154,25 +154,29 @@ def _blends(relaxed: Any, rule: str) -> list[float]:
     return [0.0, 0.25, 0.5, 0.75, 1.0] if relaxed and rule in CV_RULES else [float(relaxed)]
 
 
-def _penalty_weights(given: Any, encoding: Encoding, kept: Mask) -> Floats:
-    """By column. Weights given by name leave the other features at 1."""
+def read_feature_weights(given: Any, encoding: Encoding, option: str) -> Floats:
+    """By feature. Weights given by name leave the other features at 1."""
     weights = np.ones(encoding.n_features)
     if isinstance(given, pd.Series) and not given.index.equals(pd.RangeIndex(len(given))):
         given = given.to_dict()
     if isinstance(given, dict):
         position = {name: j for j, name in enumerate(encoding.feature_names)}
         for name, weight in given.items():
-            weights[
-                position[name] if name in position else encoding.find(name, "penalty_weights")
-            ] = weight
+            weights[position[name] if name in position else encoding.find(name, option)] = weight
     elif given is not None:
         weights = np.asarray(given)
         if weights.shape != (encoding.n_features,) or weights.dtype.kind not in "fiub":
             raise ValueError(
-                f"penalty_weights needs one number for each of X's {encoding.n_features} columns, "
+                f"{option} needs one number for each of X's {encoding.n_features} columns, "
                 f"got {weights.dtype} values of shape {weights.shape}."
             )
         weights = weights.astype(np.float64)
+    return weights
+
+
+def _penalty_weights(given: Any, encoding: Encoding, kept: Mask) -> Floats:
+    """By column."""
+    weights = read_feature_weights(given, encoding, "penalty_weights")
     if (bad := ~(weights >= 0)).any():
         raise ValueError(
             "penalty_weights must be 0, positive or infinite, but is negative or NaN for "

@@ -35,10 +35,22 @@ class OutsideSelector:
         self, X: NDArray[Any], y: NDArray[Any], key: tuple[int, ...]
     ) -> tuple[Mask, Floats | None]:
         """The mask, and the coefficients if there are any. `key` seeds an unseeded estimator."""
+        return self.rank(X, y, key)[:2]
+
+    def rank(
+        self, X: NDArray[Any], y: NDArray[Any], key: tuple[int, ...]
+    ) -> tuple[Mask, Floats | None, Floats | None]:
+        """The same, and the selector's own score for each column if it has one."""
         # A selector may change its inputs in place, and y serves many calls.
-        y, coef = y.copy(), None
+        y, coef, scores = y.copy(), None, None
         if self._is_estimator:
-            mask, coef = read_selection(self.seeded(key).fit(X, y, **self._extra))
+            fitted = self.seeded(key).fit(X, y, **self._extra)
+            mask, coef = read_selection(fitted)
+            if (
+                hasattr(fitted, "get_support")
+                and np.shape(getattr(fitted, "scores_", 0)) == mask.shape
+            ):
+                scores = fitted.scores_
         else:
             mask = np.asarray(self._selector(X, y, **self._extra))
         if mask.shape != (X.shape[1],) or not np.isin(mask, (0, 1)).all():
@@ -46,7 +58,7 @@ class OutsideSelector:
                 f"The selector must give True or False for each of X's {X.shape[1]} columns, but "
                 f"gave {mask.dtype} values of shape {mask.shape}."
             )
-        return mask.astype(bool), coef
+        return mask.astype(bool), coef, scores
 
     def seeded(self, key: tuple[int, ...]) -> Any:
         estimator = clone(self._selector)

@@ -11,13 +11,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import plots
 from ._base import Estimator, Selector
-from ._boost_selectors import CoreRunner, JoblibRunner
+from ._boost_selectors import CoreRunner, JoblibRunner, wanted_family
 from ._confidence import AUTO_LEVELS, auto_support, confidence, evidence, monotone
 from ._features import Features
 from ._grouping import MAX_LEVELS, Correlations
 from ._model_setup import ModelOptions, warn_if_missed
 from ._options import check_choice, check_count, check_flag, check_number, draw_seed, thread_count
-from ._outcome import CLASSES, FAMILIES, Outcome, read_outcome
+from ._outcome import FAMILIES, Outcome, read_outcome
 from ._penalised import PenalisedModel, PenalisedSelector
 from ._progress import progress_bar
 from ._types import Floats
@@ -136,7 +136,8 @@ class SelectBoost(Selector, Estimator):
         encoding = self._encoding
         if isinstance(self.selector, PenalisedModel):
             self._kept |= encoding.find(self.selector.keep)
-        outcome = read_outcome(y, features, self._wanted_family(), groups=groups, strata=strata)
+        family = wanted_family(self.selector, self.family)
+        outcome = read_outcome(y, features, family, groups=groups, strata=strata)
         self.family_ = outcome.family
         seed, n_threads = draw_seed(self.random_state), thread_count(self.n_jobs)
         runner = self._runner(features, y, outcome, n_threads, seed)
@@ -181,19 +182,6 @@ class SelectBoost(Selector, Estimator):
                 "A ridge model keeps every feature, so it cannot be SelectBoost's selector. Use "
                 "Lasso, or an l1_ratio above 0."
             )
-
-    def _wanted_family(self) -> str:
-        if not isinstance(self.selector, PenalisedModel):
-            return self.family
-        own = self.selector._family
-        if self.family == "auto":
-            return own
-        if self.family not in (("binomial", "multinomial") if own == CLASSES else (own,)):
-            raise ValueError(
-                f"family={self.family!r} does not fit the selector {type(self.selector).__name__}; "
-                "leave family at 'auto'."
-            )
-        return self.family
 
     def _runner(
         self, features: Features, y: Any, outcome: Outcome, n_threads: int, seed: int

@@ -6,4 +6,6 @@ from .linear import *
 from .multivar import *
 from .pairs import *
 from .resample import *
+from .spike import *
+from .stability import *
 from .subset import *

@@ -6,6 +6,8 @@ from ._inference import intervals, sample_size_curve
 from ._linear import cv_curve, path
 from ._multivarsel import frequency_map, residual_autocorrelation, selected_responses
 from ._selectboost import confidence, frequencies, scores_by_level
+from ._spike_slab import inclusion_probabilities
+from ._stability import stability_paths
 from ._subset import subset_criteria, subset_map
 from ._tsm import auc_by_threshold, roc
 
@@ -16,6 +18,7 @@ __all__ = [
     "evaluation",
     "frequencies",
     "frequency_map",
+    "inclusion_probabilities",
     "intervals",
     "pair_boundary",
     "path",
@@ -25,6 +28,7 @@ __all__ = [
     "scores_by_level",
     "selected_responses",
     "signature_network",
+    "stability_paths",
     "subset_criteria",
     "subset_map",
 ]
