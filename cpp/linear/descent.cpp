@@ -32,12 +32,18 @@ void Descent::reset(bool prefer_sweeps) {
 }
 
 bool Descent::solve(const DescentOptions& options) {
+  // A Gaussian lasso's gradient is linear along the path. So the last two solves' gradients tell
+  // what will enter, and one exact step from the last fit saves moving there to look.
+  const double ahead = (options_.alpha - options.alpha) / (earlier_alpha_ - options_.alpha);
+  const bool coasts =
+      exact_factor_ && options.n_before >= 2 && factor_.size() > 0 && ahead > 0 && ahead < 4;
+  earlier_alpha_ = options_.alpha;
   options_ = options;
   set_penalties();
   objective_ = objective(set_.beta, set_.state);
   start_ = set_.beta;
   n_moves_ = 0;
-  if (!set_.momentum.isZero(0)) {
+  if (!coasts && !set_.momentum.isZero(0)) {
     // The path's last step predicts this one.
     moves_[0].beta = set_.momentum;
     compute_eta(moves_[0]);
@@ -53,7 +59,10 @@ bool Descent::solve(const DescentOptions& options) {
     // A sweep sees its own coordinates' violations, so the full gradient is needed less often.
     if (by_factor || swept <= target || iteration % 16 == 0 ||
         iteration >= options.max_iterations) {
+      if (iteration == 0 && !coasts) earlier_gradient_.swap(gradient_);
+      if (iteration > 0 || !coasts) set_.dots(set_.state.residual, gradient_);
       const double worst = measure();
+      if (iteration == 0 && coasts) anticipate(ahead);
       converged = worst <= 1;
       if (converged || iteration >= options.max_iterations || n_stuck > 3 ||
           !std::isfinite(worst)) {
@@ -105,7 +114,6 @@ double Descent::objective(const Dense& beta, const LossState& state) const {
 
 double Descent::measure() {
   if (set_.size() == 0) return 0;
-  set_.dots(set_.state.residual, gradient_);
   pull_ = gradient_.array() - ridge_ * set_.beta.array();
   violation_.resizeLike(pull_);
   const double *beta = set_.beta.data(), *pull = pull_.data(), *threshold = threshold_.data();
@@ -116,7 +124,19 @@ double Descent::measure() {
     const double at_zero = std::min(std::max(pull[i], -threshold[i]), threshold[i]);
     violation[i] = pull[i] - (beta[i] == 0 ? at_zero : std::copysign(threshold[i], beta[i]));
   }
+  push_ = violation_;
   return (violation_.abs().colwise() / allowed_).maxCoeff<Eigen::PropagateNaN>();
+}
+
+void Descent::anticipate(double ahead) {
+  for (Index slot = 0; slot < set_.size(); ++slot) {
+    const double now = gradient_(slot, 0), next = now + ahead * (now - earlier_gradient_(slot, 0));
+    if (set_.beta(slot, 0) != 0) continue;
+    const double bound = std::clamp(next, -threshold_(slot, 0), threshold_(slot, 0));
+    push_(slot, 0) = next - bound;
+    if (next != bound) violation_(slot, 0) = now - bound;
+  }
+  earlier_gradient_ = gradient_;
 }
 
 bool Descent::factor_pays(Index iterations) {
@@ -151,7 +171,7 @@ void Descent::sync_factor() {
     return set_.beta(slot, output) != 0 || threshold_(slot, output) == 0;
   };
   const auto urgency = [&](const Coordinate& c) {
-    return std::abs(violation_(c.slot, c.output)) / allowed_[c.slot];
+    return std::abs(push_(c.slot, c.output)) / allowed_[c.slot];
   };
   in_factor_.setConstant(set_.size(), set_.width(), false);
   for (Index at = factor_.size() - 1; at >= 0; --at) {
@@ -178,7 +198,7 @@ void Descent::sync_factor() {
   const Index n_wanted = std::ssize(joining_);
   for (Index output = 0; output < set_.width(); ++output) {
     for (Index slot = 0; slot < set_.size(); ++slot) {
-      if (violation_(slot, output) == 0 || in_factor_(slot, output)) continue;
+      if (push_(slot, output) == 0 || in_factor_(slot, output)) continue;
       if (!wanted(slot, output) && urgency({slot, output}) > 0.5)
         joining_.push_back({slot, output});
     }
@@ -203,7 +223,7 @@ void Descent::propose_by_factor() {
   const auto limit = [&](Index at) {
     const auto [slot, output] = members[at];
     const double now = trial_beta_(slot, output), was = set_.beta(slot, output);
-    const double side = was != 0 ? was : violation_(slot, output);
+    const double side = was != 0 ? was : push_(slot, output);
     const bool blocked = threshold_(slot, output) > 0 && (side > 0) != (direction_[at] > 0);
     return blocked && direction_[at] != 0 ? std::max(-now / direction_[at], 0.0) : kInfinity;
   };

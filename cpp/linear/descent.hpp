@@ -11,6 +11,8 @@ struct DescentOptions {
   Index max_iterations = 0;
   /// Drop the penalty, and hold the penalised coefficients that are zero at zero.
   bool refit = false;
+  /// How many solves have come just before this one, with the set and its fit left as they were.
+  Index n_before = 0;
 };
 
 /// Solves any loss on the working set at one alpha, from the fit that the set holds.
@@ -42,8 +44,10 @@ class Descent {
 
   void set_penalties();
   double objective(const Dense& beta, const LossState& state) const;
-  /// Recomputes the gradient, and returns the worst violation in units of its tolerance.
+  /// Returns the worst violation at `gradient_`, in units of its tolerance.
   double measure();
+  /// Adds the coefficients that will enter if the gradient goes on as it has, by `ahead` steps.
+  void anticipate(double ahead);
   bool factor_pays(Index iterations);
   void sync_factor();
   void propose_by_factor();
@@ -70,6 +74,11 @@ class Descent {
   /// By coordinate: the l1 and l2 penalties, minus the smooth gradient, and what is left of it
   /// after the l1 part.
   Eigen::ArrayXXd threshold_, ridge_, pull_, violation_;
+  /// The violation that decides which zero coefficients are tried, and with which sign.
+  Eigen::ArrayXXd push_;
+  /// Where the solve before the last one ended.
+  Dense earlier_gradient_;
+  double earlier_alpha_ = 0;
   Eigen::ArrayXd allowed_;
   Dense gradient_, start_, trial_beta_, correction_, curved_;
   LossState trial_;

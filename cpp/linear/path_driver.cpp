@@ -156,7 +156,8 @@ double PathDriver::tol_at(double alpha) const {
 double PathDriver::next_target() const {
   const double floor = kNegligibleAlpha * largest_alpha_;
   if (holds_all()) return floor;
-  const double wanted = 0.72 * alpha_;
+  // Once the set outgrows the cache, a tighter forecast is worth more passes.
+  const double wanted = (set_.size() * set_.rows() > 300000 ? 0.8 : 0.72) * alpha_;
   if (options_->knots) return std::max(wanted, floor);
   Index last = path_.size();
   const Index most = std::min<Index>(std::ssize(alphas_), last + 16);
@@ -208,7 +209,7 @@ bool PathDriver::advance(double target) {
       more = alpha_ > target && path_.size() - first < 24;
     } else {
       alpha_ = alphas_[path_.size()];
-      record(alpha_, solve(alpha_));
+      record(alpha_, solve(alpha_, path_.size() - first));
       complete = path_.size() == std::ssize(alphas_);
       more = !complete && std::max(alphas_[path_.size()], floor) >= target;
     }
@@ -245,14 +246,15 @@ void PathDriver::advance_to_knot() {
   homotopy_.resume();
 }
 
-bool PathDriver::solve(double alpha) {
+bool PathDriver::solve(double alpha, Index n_before) {
   const double tol = tol_at(alpha);
   if (tol < options_->tol) {
     // The extra accuracy is a bonus: only the user's own tolerance decides about convergence.
     const Index budget = std::min<Index>(options_->max_iterations, 100);
     if (descent_.solve({alpha, tolerance(alpha, tol), budget})) return true;
   }
-  return descent_.solve({alpha, tolerance(alpha, options_->tol), options_->max_iterations});
+  return descent_.solve(
+      {alpha, tolerance(alpha, options_->tol), options_->max_iterations, false, n_before});
 }
 
 void PathDriver::record(double alpha, bool converged) {

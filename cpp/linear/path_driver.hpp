@@ -69,7 +69,7 @@ class PathDriver {
   /// Extends the path toward the target on the working set. Returns whether the path is complete.
   bool advance(double target);
   void advance_to_knot();
-  bool solve(double alpha);
+  bool solve(double alpha, Index n_before = 0);
   void record(double alpha, bool converged);
   void restore(Index point);
   double ridge_df(double alpha);

@@ -17,7 +17,7 @@ Fold = tuple[Ints, Ints]
 
 def make_folds(cv: Any, features: Features, outcome: Outcome, random_state: Any) -> list[Fold]:
     """(train, test) rows from a number of folds, a scikit-learn splitter, or a list of splits."""
-    kinds = _kinds(outcome)
+    kinds = row_kinds(outcome)
     if isinstance(cv, Integral):
         folds = _deal(check_count("cv", cv, 2), outcome, kinds, draw_seed(random_state))
     else:
@@ -31,7 +31,7 @@ def make_folds(cv: Any, features: Features, outcome: Outcome, random_state: Any)
     return folds
 
 
-def _kinds(outcome: Outcome) -> Ints:
+def row_kinds(outcome: Outcome) -> Ints:
     """What to spread evenly: classes, events, or nothing."""
     if outcome.classes is not None:
         return outcome.values.astype(np.intp)

@@ -10,7 +10,7 @@ from sklearn.utils.parallel import delayed
 from ._boost_selectors import Report, streaming_parallel
 from ._covariates import centred_columns, covariate_basis
 from ._features import Features
-from ._folds import _kinds, subject_kinds
+from ._folds import row_kinds, subject_kinds
 from ._options import first_few
 from ._outcome import Outcome
 from ._outside import OutsideSelector
@@ -20,7 +20,7 @@ from ._types import Floats, Ints, Mask
 
 def draw_halves(outcome: Outcome, n_splits: int, seed: int) -> Mask:
     """Splits x rows: each row's half. Subjects stay whole; classes and events are spread evenly."""
-    kinds = _kinds(outcome)
+    kinds = row_kinds(outcome)
     subjects = np.arange(len(kinds)) if outcome.subjects is None else outcome.subjects
     n_subjects = subjects.max() + 1
     if len(subjects) < 4 or n_subjects < 2:

@@ -22,7 +22,7 @@ from ._options import check_choice, check_count, check_number, draw_seed, first_
 from ._outcome import Outcome
 from ._outside import OutsideSelector
 from ._selective import exact_selector, selective_table
-from ._stages import Stage, _steps, columns_of, fit_stages, require_selection, source_of
+from ._stages import Stage, columns_of, fit_stages, pipeline_steps, require_selection, source_of
 from ._study import Study, parts_of, read_study, run_all
 from ._subset_search import unit_columns
 from ._types import Floats, Ints, Mask
@@ -157,7 +157,7 @@ def _on_all_rows(before: list[Any], last: Any, study: Study, seed: int) -> Stage
 def _test_selective(
     selector: Any, study: Study, seed: int, alpha: float, sigma: float | None
 ) -> pd.DataFrame:
-    *before, last = _steps(selector)
+    *before, last = pipeline_steps(selector)
     exact, outcome = exact_selector(last), study.outcome
     if outcome.family != "gaussian" or outcome.has_repeats:
         reason = "groups has subjects with several" if outcome.has_repeats else "y is not numeric"
@@ -169,7 +169,7 @@ def _test_selective(
 
 
 def _test_full(selector: Any, study: Study, seed: int) -> tuple[list[str], Estimates]:
-    steps = _steps(selector)
+    steps = pipeline_steps(selector)
     before = list(takewhile(_only_transforms, steps))
     keep = getattr(steps[len(before)], "keep", None) if len(before) < len(steps) else None
     stage = _on_all_rows(before, _Everything(keep), study, seed)

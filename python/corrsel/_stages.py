@@ -68,7 +68,7 @@ def fit_stages(estimator: Any, study: Study, fold: Fold, key: tuple[int, ...]) -
     y, outcome = study.y[fold[0]], study.outcome_of(fold[0])
     train, test, names = take_rows(study.X, fold[0]), take_rows(study.X, fold[1]), study.names
     if hasattr(estimator, "fit"):
-        waiting = _steps(OutsideSelector(estimator, None).seeded(key))
+        waiting = pipeline_steps(OutsideSelector(estimator, None).seeded(key))
     else:
         waiting = [_FunctionSelector(estimator)]
     stages: list[Stage] = []
@@ -84,7 +84,7 @@ def fit_stages(estimator: Any, study: Study, fold: Fold, key: tuple[int, ...]) -
         else:
             output = _fit(step, train, y, outcome, transforms=bool(waiting))
         if hasattr(step, "best_estimator_"):
-            best = _steps(step.best_estimator_)
+            best = pipeline_steps(step.best_estimator_)
             waiting, n_fitted = best + waiting, n_fitted + len(best)
             continue
         stage = Stage(step, train, test, names)
@@ -153,12 +153,12 @@ class _FunctionSelector:
         return self._mask
 
 
-def _steps(estimator: Any) -> list[Any]:
+def pipeline_steps(estimator: Any) -> list[Any]:
     # A subclass may have steps of its own kind, such as samplers, so it stays whole.
     if type(estimator) is not Pipeline:
         return [estimator]
     real = (step for _, step in estimator.steps if step is not None and step != "passthrough")
-    return [inner for step in real for inner in _steps(step)]
+    return [inner for step in real for inner in pipeline_steps(step)]
 
 
 def _fit(step: Any, X: Any, y: NDArray[Any], outcome: Outcome, transforms: bool) -> Any:
