@@ -1,10 +1,11 @@
-"""glmnet's time for a path or for cross-validation, and inputs for each family."""
+"""What the path benchmarks share: glmnet's time, the optimality check, and inputs."""
 
 import subprocess
 
 import numpy as np
 from scipy import sparse
 
+import corrsel as cs
 import workloads
 from harness import run_r
 
@@ -35,6 +36,15 @@ def glmnet_time(
     except subprocess.TimeoutExpired:
         return PATIENCE
     return printed and printed[0]
+
+
+def worst_violation(path: cs.Path, X: np.ndarray | sparse.csc_array, y: np.ndarray) -> float:
+    """Of a Gaussian lasso path's optimality conditions, as a share of alpha."""
+    residuals, coefs = y[:, None] - path.predict(X), path.coefs.toarray()
+    pull = (X.T @ (residuals - residuals.mean(axis=0))).T / (
+        len(y) * path.scales * path.alphas[:, None]
+    )
+    return np.where(coefs != 0, np.abs(pull - np.sign(coefs)), np.abs(pull) - 1).max()
 
 
 def outcome(family: str, y: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from functools import partial
 import corrsel as cs
 import workloads
 from harness import Absent, Row, best_time, has_shared_data, measure_alone, show
-from path_peers import PATIENCE, glmnet_time, outcome, sparse_regression
+from path_peers import PATIENCE, glmnet_time, outcome, sparse_regression, worst_violation
 
 PATHS = {
     "elastic net": ("gaussian", 0.5),
@@ -43,6 +43,12 @@ def rows() -> Iterator[Row | Absent]:
     X, y = sparse_regression(2_000, 50_000, 0.01)
     yield versus(
         "lasso, sparse 2,000 x 50,000 at 1%", partial(cs.enet_path, X, y), glmnet_time(X, y)
+    )
+    yield Row(
+        "worst violation, sparse",
+        worst_violation(cs.enet_path(X, y), X, y),
+        "of alpha",
+        at_most=1e-3,
     )
     setup = """
         X = np.random.default_rng(0).standard_normal((500, 200_000), dtype=np.float32)

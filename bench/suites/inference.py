@@ -26,6 +26,8 @@ SELECTORS: dict[str, tuple[Any, Any]] = {
     "elastic net": (cs.ElasticNet("aicc"), cs.LogisticElasticNet("aicc", l1_ratio=0.5)),
     "BestSubset": (cs.BestSubset(), cs.BestSubset()),
     "SelectBoost": (cs.SelectBoost(n_levels=3, n_resamples=5, early_stop=True),) * 2,
+    "SpikeSlab": (cs.SpikeSlab(),) * 2,
+    "StabilitySelection": (cs.StabilitySelection(n_resamples=20),) * 2,
     "DNetPRO": (None, cs.DNetPRO()),
     "TSM": (None, cs.TSM()),
     "SelectKBest": (SelectKBest(f_regression), SelectKBest()),

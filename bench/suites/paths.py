@@ -12,7 +12,7 @@ from sklearn.linear_model import lasso_path
 import corrsel as cs
 import workloads
 from harness import Absent, Row, best_time, has_shared_data, run_python, show
-from path_peers import glmnet_time
+from path_peers import glmnet_time, worst_violation
 
 
 def python_peers(X: np.ndarray, y: np.ndarray, alphas: np.ndarray) -> dict[str, Callable | None]:
@@ -59,6 +59,7 @@ def lasso_rows(name: str, X: np.ndarray, y: np.ndarray) -> Iterator[Row | Absent
         f"{peer} {show(seconds)}" for peer, seconds in {"corrsel": own, **found}.items()
     )
     yield Row(f"lasso, {name}", min(found.values()) / own, "x the fastest peer", detail, at_least=2)
+    yield Row(f"worst violation, {name}", worst_violation(ours(), X, y), "of alpha", at_most=1e-3)
 
 
 def rows() -> Iterator[Row | Absent]:
