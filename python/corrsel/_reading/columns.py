@@ -1,0 +1,134 @@
+"""What one column holds: numbers, labels, events, or the names of the samples."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from .._options import first_few
+from .._types import Floats, Ints, Mask
+from .grid import Grid, Log
+from .numerals import MISSING, MISSING_NUMBER
+
+# ID1 to ID4 are genes, and "pid" or "lipid" may be anything, so a digit or a bare suffix is no sign.
+_IDENTIFIER = re.compile(
+    r"(?i:(sample|subject|patient|participant|donor|animal|mouse|individual|specimen|record|row|obs)"
+    r"[ _.-]?(id|name|names|no|nr|num|number|code|#)?\.?|id|index|nr\.?|#|barcode|unnamed: 0"
+    r"|\.\.\.1|.*[ _.-]id|case[ _.-]?(id|no|number))|No\.?|no\.|.*[a-z]I[Dd]"
+)
+_DECORATED_NUMBER = re.compile(
+    r"[<>≤≥~$€£(']? ?[-+]?[$€£]?\d[\d.,' ]*[%$€£)*]?|[-+]?\d*[.,]\d+ ?\D{1,8}"
+)
+_DATE = re.compile(r"\d{1,2}\.\d{1,2}\.\d{2,4}")
+_GENOTYPE = re.compile(r"([a-z])\1")
+_EVENT_WORDS = {"1", "true", "yes", "y", "dead", "died", "deceased", "event", "1:deceased"}
+_CENSORED_WORDS = {"0", "false", "no", "n", "alive", "living", "censored", "0:living"}
+_FEW_LEVELS = 10
+
+
+def read_column(grid: Grid, column: int, rows: Ints, log: Log) -> Floats | pd.Categorical:
+    """Numbers, or labels. A word among numbers is an error."""
+    numbers, is_word = grid.numbers[rows, column], grid.is_word[rows, column]
+    if grid.names[column] in grid.categorical:
+        return read_labels(grid, column, rows, log)
+    if not is_word.any():
+        if np.isinf(numbers).any():
+            raise ValueError(f"{grid.cell(rows[np.isinf(numbers).argmax()], column)} is infinite.")
+        return numbers
+    text = grid.text(column)
+    words = {i: text[i] for i in rows[is_word].tolist() if text[i].lower() not in MISSING_NUMBER}
+    if not words:
+        return numbers
+    decorated = [
+        i
+        for i, word in words.items()
+        if _DECORATED_NUMBER.fullmatch(word) and not _DATE.match(word)
+    ]
+    finite = numbers[np.isfinite(numbers)]
+    is_measured = len(np.unique(finite)) > _FEW_LEVELS or (finite != np.round(finite)).any()
+    if is_measured or len(finite) >= len(words) or len({words[i] for i in decorated}) > 4:
+        row = next(iter(decorated or words))
+        raise ValueError(
+            f"{grid.cell(row, column)}: {words[row]!r} is not a plain number. Correct it, or name "
+            "the column in --categorical if it holds labels, or in --drop."
+        )
+    return read_labels(grid, column, rows, log)
+
+
+def read_labels(grid: Grid, column: int, rows: Ints, log: Log) -> pd.Categorical:
+    """Labels that differ only in case take their commonest spelling."""
+    text = grid.text(column)
+    labels = [None if text[i].lower() in MISSING else text[i] for i in rows]
+    spelling: dict[str, str] = {}
+    merged = {}
+    for label, _ in Counter(filter(None, labels)).most_common():
+        key = label.casefold()
+        # AA, Aa and aa are three genotypes.
+        if not _GENOTYPE.fullmatch(key) and spelling.setdefault(key, label) != label:
+            merged[label] = spelling[key]
+    if merged:
+        pairs = ", ".join(f"{old!r} as {new!r}" for old, new in list(merged.items())[:5])
+        log.notes.append(
+            f"In {grid.names[column]!r}, labels that differ only in case were merged: {pairs}."
+        )
+    return pd.Categorical([label and merged.get(label, label) for label in labels])
+
+
+def read_events(labels: pd.Series, event_value: str | None) -> pd.Series:
+    """1 for an event, and 0 for a censored time."""
+    found = labels.astype(str).str.casefold().str.replace(r"[.,]0+$", "", regex=True)
+    listed = first_few(labels.unique())
+    if event_value is None:
+        if not found.isin(_EVENT_WORDS | _CENSORED_WORDS).all():
+            raise ValueError(
+                f"The event column {labels.name!r} holds {listed}. Say which of them is an event, "
+                "with --event-value; the others count as censored."
+            )
+        return found.isin(_EVENT_WORDS).astype(int)
+    if not (events := found == str(event_value).casefold()).any():
+        raise ValueError(f"--event-value is {event_value!r}, but {labels.name!r} holds {listed}.")
+    return events.astype(int)
+
+
+def identifier_columns(grid: Grid, candidates: Mask) -> dict[int, str]:
+    """The columns that name or number the rows, likeliest first, each with what shows it."""
+    numbers, n = grid.numbers, len(grid.numbers)
+    found: dict[int, str] = {}
+
+    def is_whole(column: int) -> bool:
+        values = numbers[:, column][~np.isnan(numbers[:, column])]
+        return bool(grid.is_word[:, column].any() or (values == np.round(values)).all())
+
+    for j, name in enumerate(grid.names):
+        if candidates[j] and (_IDENTIFIER.fullmatch(name) or not (j or name)) and is_whole(j):
+            found[j] = "names or numbers the samples"
+    for j in np.flatnonzero(candidates & (2 * grid.is_word.sum(axis=0) > n)).tolist():
+        text = grid.text(j)
+        is_numeric = sum(bool(_DECORATED_NUMBER.fullmatch(cell)) for cell in text) > n / 2
+        if len(set(text)) == n > 2 and not is_numeric:
+            found.setdefault(j, "names or numbers the samples")
+    if n >= 5:
+        # In few rows, one column of counts among thousands may be a shuffled 1, 2, 3... by chance.
+        for j in np.flatnonzero(candidates & (np.ptp(numbers, axis=0) == n - 1)).tolist():
+            steps = np.diff(np.sort(numbers[:, j]) if n >= 20 else numbers[:, j])
+            if (steps == 1).all():
+                found.setdefault(j, "numbers the rows")
+    if (
+        n >= 10
+        and candidates[0]
+        and not found
+        and is_whole(0)
+        and (np.diff(numbers[:, 0]) > 0).all()
+    ):
+        found[0] = "comes first and only rises, like a sample number (--keep overrides this)"
+    return found
+
+
+def has_too_many_levels(labels: pd.Categorical) -> bool:
+    return len(labels.categories) > max(_FEW_LEVELS, len(labels) // 2)
+
+
+def repeated(names: Sequence[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if name and count > 1]

@@ -1,0 +1,148 @@
+"""Splits a text, Excel or Parquet file into rows of cells."""
+
+import csv
+import gzip
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from charset_normalizer import from_bytes
+
+from .._options import first_few, import_extra
+
+# A row is one string with this between its cells, which takes a tenth of the memory of a list.
+GAP = "\x1f"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_NUMBER = re.compile(r"\s*[-+]?\d*[.,]?\d+([eE][-+]?\d+)?\s*")
+
+
+@dataclass
+class Rows:
+    """The rows that are not blank, by their line number."""
+
+    by_line: dict[int, str]
+    # None where the file itself says which cells are numbers.
+    delimiter: str | None = None
+    notes: list[str] = field(default_factory=list)
+    categorical: list[str] = field(default_factory=list)
+
+
+def read_rows(path: Path, sheet: str | None, encoding: str | None) -> Rows:
+    suffix = path.suffix.lower()
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no file {str(path)!r}.")
+    if suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
+        rows = _workbook_rows(path, sheet)
+    elif sheet is not None:
+        raise ValueError(f"--sheet applies to workbooks, and {path.name} is not one.")
+    elif suffix in (".parquet", ".pq"):
+        rows = _parquet_rows(path)
+    else:
+        rows = _text_rows(path, encoding)
+    rows.by_line = {k: row for k, row in rows.by_line.items() if row and not row.isspace()}
+    if len(rows.by_line) < 2:
+        raise ValueError(f"{path.name} has no data: it needs a row of names, and rows below it.")
+    return rows
+
+
+def _text_rows(path: Path, encoding: str | None) -> Rows:
+    try:
+        data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise ValueError(f"{path.name} is cut short, or is not a gzip file: {error}") from error
+    decoded = from_bytes(
+        data, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=9
+    ).best()
+    if decoded is None or "\0" in str(decoded):
+        raise ValueError(
+            f"{path.name} is not {encoding or 'UTF-8, UTF-16 or Windows'} text. Give --encoding; "
+            "or, if it is a workbook or compressed, end its name in .xlsx, .parquet or .gz."
+        )
+    lines = str(decoded).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    delimiter = _find_delimiter(lines, path)
+    rows = Rows(dict(_split(lines, delimiter, path)), delimiter)
+    if decoded.encoding == "cp1252" and not encoding:
+        rows.notes.append(
+            f"{path.name} was read as Western Windows text; give --encoding if names look wrong."
+        )
+    return rows
+
+
+def _find_delimiter(lines: list[str], path: Path) -> str:
+    """Of those that split most lines, the one that leaves the most numbers whole."""
+    filled = [line for line in lines if line.strip()]
+    sample = [line[:2000] for line in filled[:: len(filled) // 40 + 1]]
+    numbers = {}
+    for delimiter in "\t;,| ":
+        rows = [next(csv.reader([line], delimiter=delimiter)) for line in sample]
+        if 2 * sum(len(row) > 1 for row in rows) >= len(rows) and not (
+            numbers and delimiter == " "
+        ):
+            numbers[delimiter] = sum(bool(_NUMBER.fullmatch(cell)) for cell in chain(*rows))
+    if not numbers:
+        raise ValueError(
+            f"{path.name} has one column: no comma, semicolon or tab splits its lines."
+        )
+    return max(numbers, key=numbers.__getitem__)
+
+
+def _split(lines: list[str], delimiter: str, path: Path) -> Iterator[tuple[int, str]]:
+    numbered = enumerate(lines, 1)
+    for number, line in numbered:
+        if '"' not in line and delimiter != " ":
+            yield number, line.replace(delimiter, GAP)
+            continue
+        # A quoted cell may run on, so the reader draws on the same lines.
+        following = chain([line.strip(" ") + "\n"], (text + "\n" for _, text in numbered))
+        unclosed = f"{path.name}, line {number}: a quotation mark is opened and never closed."
+        try:
+            cells = next(csv.reader(following, delimiter=delimiter, skipinitialspace=True))
+        except csv.Error as error:
+            raise ValueError(unclosed) from error
+        row = GAP.join(cells)
+        if "\n" in row and any(
+            "\n" in cell and cell.count(delimiter) >= max(len(cells) - 1, 1) for cell in cells
+        ):
+            raise ValueError(unclosed)
+        yield number, row
+
+
+def _workbook_rows(path: Path, sheet: str | None) -> Rows:
+    calamine = import_extra("python_calamine", "files")
+    try:
+        with calamine.CalamineWorkbook.from_path(str(path)) as book:
+            sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+    except calamine.CalamineError as error:
+        raise ValueError(f"{path.name} cannot be read as a workbook: {error}") from error
+    filled = [name for name in sheets if sheets[name].height]
+    if not filled:
+        return Rows({})
+    if sheet not in filled and (sheet is not None or len(filled) > 1):
+        raise ValueError(
+            f"{path.name} has the sheets {first_few(filled, 20)}; choose one with --sheet "
+            "(for the outcome file, --outcome-sheet)."
+        )
+    cells = sheets[sheet or filled[0]].to_python(skip_empty_area=False)
+    return Rows({k: GAP.join(map(_as_text, row)) for k, row in enumerate(cells, 1)})
+
+
+def _parquet_rows(path: Path) -> Rows:
+    import_extra("pyarrow", "files")
+    frame = pd.read_parquet(path, engine="pyarrow")
+    categorical = [str(name) for name, kind in frame.dtypes.items() if kind.name == "category"]
+    if frame.index.name is not None or not isinstance(frame.index, pd.RangeIndex):
+        frame = frame.reset_index(names=[name or "" for name in frame.index.names])
+    cells = chain([frame.columns], frame.to_numpy(dtype=object))
+    by_line = {k: GAP.join(map(_as_text, row)) for k, row in enumerate(cells, 1)}
+    return Rows(by_line, categorical=categorical)
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    return "" if value is None or value is pd.NaT else str(value)

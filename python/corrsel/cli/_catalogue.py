@@ -1,0 +1,122 @@
+"""The methods and their options, as plain data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+CLASSES = ("binomial", "multinomial")
+EVERY_FAMILY = ("gaussian", *CLASSES, "poisson", "cox")
+
+
+@dataclass(frozen=True)
+class Method:
+    title: str
+    families: tuple[str, ...]
+    # How to read its table.
+    guide: str
+    plots: tuple[str, ...] = ("plot",)
+
+
+_PENALISED = (
+    "The score is the size of the standardised coefficient. Of correlated features, the fit may "
+    "take one and drop the rest; SelectBoost shows which choices hold."
+)
+
+METHODS = {
+    "selectboost": Method(
+        "SelectBoost",
+        EVERY_FAMILY,
+        "Confidence tells how far a feature stays selected while correlated features are swapped "
+        "for one another. It is an index, not a probability. Nearest is its strongest correlate.",
+        ("plot", "plot_frequencies"),
+    ),
+    "stability": Method(
+        "Stability selection",
+        EVERY_FAMILY,
+        "Frequency is the share of random halves of the samples that picked the feature.",
+    ),
+    "spikeslab": Method(
+        "Spike and slab",
+        ("gaussian", "binomial"),
+        "The score is the probability that the feature is in the model. Features that share a "
+        "credible set cannot be told apart.",
+    ),
+    "lasso": Method("Lasso", EVERY_FAMILY, _PENALISED, ("plot", "plot_cv")),
+    "elasticnet": Method("Elastic net", EVERY_FAMILY, _PENALISED, ("plot", "plot_cv")),
+    "subset": Method(
+        "Best subset",
+        ("gaussian",),
+        "The selected features are the subset with the best criterion. First size is the smallest "
+        "subset that has the feature.",
+        ("plot", "plot_subsets"),
+    ),
+    "dnetpro": Method(
+        "DNetPRO",
+        CLASSES,
+        "The selected features are the best connected set in the network of the best pairs.",
+    ),
+    "tsm": Method(
+        "TSM",
+        ("binomial",),
+        "Features are ranked by AUC, and each stands for those that correlate with it.",
+        ("plot", "plot_roc"),
+    ),
+    "multivarsel": Method(
+        "MultiVarSel",
+        (),
+        "Each row is a predictor and a response. Frequency is the share of refits in which the "
+        "predictor moves that response.",
+        ("plot", "plot_selected", "plot_autocorrelation"),
+    ),
+}
+
+
+def number_or_name(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+@dataclass(frozen=True)
+class Option:
+    """`--flag` sets the estimator's `parameter`, for the methods that have it."""
+
+    flag: str
+    parameter: str
+    kind: Callable[[str], Any]
+    methods: tuple[str, ...]
+    help: str
+
+
+_BOOST, _MULTI = ("selectboost",), ("multivarsel",)
+_RESAMPLING = ("selectboost", "stability", "multivarsel")
+
+OPTIONS = (
+    Option("resamples", "n_resamples", int, _RESAMPLING, "number of resamples"),
+    Option("threshold", "threshold", float, _RESAMPLING, "frequency that counts as selected"),
+    Option("levels", "n_levels", int, _BOOST, "number of correlation levels"),
+    Option("min-confidence", "min_confidence", number_or_name, _BOOST, "0 to 1, or auto"),
+    Option("grouping", "grouping", str, _BOOST, "threshold or communities"),
+    Option("correlation", "correlation", str, ("selectboost", "tsm"), "pearson or spearman"),
+    Option("max-false-positives", "max_false_positives", float, ("stability",), "their bound"),
+    Option("expected-size", "expected_size", float, ("spikeslab",), "true features expected"),
+    Option("fdr", "fdr", float, ("spikeslab",), "false discovery rate to select at"),
+    Option(
+        "alpha",
+        "alpha",
+        number_or_name,
+        ("lasso", "elasticnet", *_MULTI),
+        "the penalty, or a rule such as cv",
+    ),
+    Option("l1-ratio", "l1_ratio", float, ("elasticnet",), "the lasso's share of the penalty"),
+    Option("search", "method", str, ("subset",), "auto, exhaustive, forward or backward"),
+    Option("criterion", "criterion", str, ("subset",), "such as bic, aic or cv"),
+    Option("max-size", "max_size", int, ("subset",), "largest subset"),
+    Option("pairs", "n_pairs", int, ("dnetpro",), "pairs in the network"),
+    Option("panel-size", "k", int, ("tsm",), "most features in a model"),
+    Option("case", "case", str, ("tsm",), "the label of the cases"),
+    Option("whitening", "whitening", str, _MULTI, "auto, none, ar1, arma or toeplitz"),
+    Option("scale-responses", "scale_responses", bool, _MULTI, "scale each response to variance 1"),
+    Option("reference", "reference", str, _MULTI, "the level that the others are compared with"),
+)
