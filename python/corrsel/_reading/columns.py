@@ -12,9 +12,10 @@ from .._types import Floats, Ints, Mask
 from .grid import Grid, Log
 from .numerals import MISSING, MISSING_NUMBER
 
-# ID1 to ID4 are genes, and "pid" or "lipid" may be anything, so a digit or a bare suffix is no sign.
+# ID1 is a gene and "lipid" a feature, so "id" counts only as a word of its own.
 _IDENTIFIER = re.compile(
-    r"(?i:(sample|subject|patient|participant|donor|animal|mouse|individual|specimen|record|row|obs)"
+    r"(?i:(sample|subject|patient|participant|donor|animal|mouse|individual|specimen|record|row"
+    r"|obs)"
     r"[ _.-]?(id|name|names|no|nr|num|number|code|#)?\.?|id|index|nr\.?|#|barcode|unnamed: 0"
     r"|\.\.\.1|.*[ _.-]id|case[ _.-]?(id|no|number))|No\.?|no\.|.*[a-z]I[Dd]"
 )

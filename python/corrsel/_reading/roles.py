@@ -49,7 +49,7 @@ class Roles:
         return np.array([name not in self._option_of for name in grid.names])
 
     def copies(self, grid: Grid) -> list[int]:
-        """The columns named like one that the other file supplies, such as a copy of the outcome."""
+        """The columns named like one from the other file, such as a copy of the outcome."""
         names = {other.names[j].casefold() for other, j in self._places if other is not grid}
         return [j for j, name in enumerate(grid.names) if name.casefold() in names]
 

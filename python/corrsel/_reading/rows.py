@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from .._options import first_few, import_extra
 
 # A row is one string with this between its cells, which takes a tenth of the memory of a list.
 GAP = "\x1f"
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf-8", "cp1252"]
 _NUMBER = re.compile(r"\s*[-+]?\d*[.,]?\d+([eE][-+]?\d+)?\s*")
 
 
@@ -55,20 +55,20 @@ def _text_rows(path: Path, encoding: str | None) -> Rows:
         data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise ValueError(f"{path.name} is cut short, or is not a gzip file: {error}") from error
-    decoded = from_bytes(
-        data, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=9
-    ).best()
-    if decoded is None or "\0" in str(decoded):
+    # Unlike detectors that go by statistics, this never takes valid UTF-8 for something else.
+    decoded = UnicodeDammit(data, [encoding] if encoding else [], user_encodings=_ENCODINGS)
+    text, used = decoded.unicode_markup or "", decoded.original_encoding
+    if "\0" in text:
         raise ValueError(
-            f"{path.name} is not {encoding or 'UTF-8, UTF-16 or Windows'} text. Give --encoding; "
+            f"{path.name} is not UTF-8, UTF-16 or Windows text. Give --encoding; "
             "or, if it is a workbook or compressed, end its name in .xlsx, .parquet or .gz."
         )
-    lines = str(decoded).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     delimiter = _find_delimiter(lines, path)
     rows = Rows(dict(_split(lines, delimiter, path)), delimiter)
-    if decoded.encoding == "cp1252" and not encoding:
+    if used and not used.startswith("utf") and used != (encoding or "").lower():
         rows.notes.append(
-            f"{path.name} was read as Western Windows text; give --encoding if names look wrong."
+            f"{path.name} was read as {used} text; give --encoding if names look wrong."
         )
     return rows
 
@@ -116,7 +116,10 @@ def _workbook_rows(path: Path, sheet: str | None) -> Rows:
     calamine = import_extra("python_calamine", "files")
     try:
         with calamine.CalamineWorkbook.from_path(str(path)) as book:
-            sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False)
+                for name in book.sheet_names
+            }
     except calamine.CalamineError as error:
         raise ValueError(f"{path.name} cannot be read as a workbook: {error}") from error
     filled = [name for name in sheets if sheets[name].height]

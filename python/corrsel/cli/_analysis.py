@@ -37,7 +37,7 @@ _SMALLEST_SCORED_CLASS = 3
 
 
 class Analysis:
-    """With `many_responses`, the targets are MultiVarSel's predictors, and the rest its responses."""
+    """With `many_responses`, the targets are predictors, and the other columns responses."""
 
     def __init__(self, arguments: Namespace, many_responses: bool = False) -> None:
         self.arguments = arguments

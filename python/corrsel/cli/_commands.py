@@ -42,7 +42,7 @@ def run(arguments: Namespace) -> str:
         print(f"warning: {text}", file=sys.stderr)
     parts = [
         "\n".join([findings.analysis.describe(), *findings.verdicts]),
-        terminal_table(findings.ranking.head(arguments.top)),
+        terminal_table(findings.leading(arguments.top, 2 * arguments.top)),
         *([terminal_table(findings.scores)] if arguments.command == "compare" else []),
         f"Wrote {folder / _RESULTS[0]} and {folder / _RESULTS[1]}",
     ]
@@ -54,7 +54,8 @@ def _refuse_unused_options(arguments: Namespace, names: list[str]) -> None:
         is_given = getattr(arguments, option.flag.replace("-", "_"), None) is not None
         if is_given and not set(names) & set(option.methods):
             raise ValueError(
-                f"--{option.flag} applies to {', '.join(option.methods)}, not to {', '.join(names)}."
+                f"--{option.flag} applies to {', '.join(option.methods)}, "
+                f"not to {', '.join(names)}."
             )
 
 
@@ -68,7 +69,8 @@ def _select(arguments: Namespace) -> Findings:
     ranking = model.summary()
     ranking = ranking.reset_index() if method.families else ranking
     count = int(ranking["selected"].sum())
-    verdict = f"{method.title} selected {count:,} of {len(ranking):,} {'features' if method.families else 'pairs'}."
+    unit = "features" if method.families else "pairs"
+    verdict = f"{method.title} selected {count:,} of {len(ranking):,} {unit}."
     findings = Findings(method.title, analysis, {name: model}, ranking, method.guide, [verdict])
     has_curve = getattr(model, "cv_results_", None) is not None
     findings.figures = draw(
@@ -92,7 +94,7 @@ def _select(arguments: Namespace) -> Findings:
             )
             row = evaluation.summary().loc[name]
             findings.verdicts.append(
-                f"{evaluation.scoring} on held-out samples: {row['score']:.2f} ± "
+                f"Held-out {evaluation.scoring}: {row['score']:.2f} ± "
                 f"{row['standard_error']:.2f} (standard error over {len(evaluation.folds)} folds)."
             )
     return findings
@@ -180,7 +182,7 @@ def _demo(arguments: Namespace) -> Findings:
 
 
 def _simulated_study() -> tuple[pd.DataFrame, list[str]]:
-    """80 samples of 500 genes, half of them in modules of 10. Four lone genes drive the response."""
+    """80 samples of 500 genes, half in modules of 10. Four lone genes drive the response."""
     rng = np.random.default_rng(0)
     X = rng.normal(size=(80, 500))
     X[:, 250:] = 0.45 * X[:, 250:] + 0.9 * np.repeat(rng.normal(size=(80, 25)), 10, axis=1)

@@ -17,7 +17,8 @@ _MONTH = (
 )
 # What a spreadsheet would run as a formula, or turn into a number, a date (SEPT2) or a truth value.
 _NOT_TEXT = re.compile(
-    rf"\s*([=+\-@#].*|[(.$]?\d[\d.,:/ -]*(e[-+]?\d+)?[%)]?|{_MONTH}[ -]?\d+|\d+[ -]?{_MONTH}([ -]\d+)?|true|false)",
+    rf"\s*([=+\-@#].*|[(.$]?\d[\d.,:/ -]*(e[-+]?\d+)?[%)]?"
+    rf"|{_MONTH}[ -]?\d+|\d+[ -]?{_MONTH}([ -]\d+)?|true|false)",
     re.IGNORECASE | re.DOTALL,
 )
 

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from html import escape
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +30,8 @@ p { margin: .4rem 0 } .guide { color: #535d6d } .verdict { font-weight: 600 }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal }
 th, td { padding: .2rem .65rem; text-align: left; border-bottom: 1px solid #e8ebf0 }
 th { position: sticky; top: 0; background: #f1f3f7; vertical-align: bottom }
-.number { text-align: right } .selected { background: #e9f3fb } .selected td:first-child { font-weight: 600 }
+.number { text-align: right } .selected { background: #e9f3fb }
+.selected td:nth-child(2) { font-weight: 600 }
 img { width: 31.5rem; max-width: 100%; vertical-align: top; margin-top: .8rem }
 pre { background: #f1f3f7; padding: .7rem; white-space: pre-wrap }
 @media print { .scroll { max-height: none } }
@@ -57,14 +57,21 @@ class Findings:
     warnings: list[str] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
 
+    def leading(self, fewest: int, most: int) -> pd.DataFrame:
+        """The first rows, and the selected ones further down, each with its rank."""
+        ranked = self.ranking.assign(rank=range(1, len(self.ranking) + 1))
+        is_selected = ranked["selected" if "selected" in ranked else "methods"] > 0
+        shown = ranked[(ranked["rank"] <= fewest) | is_selected].head(most)
+        return shown[["rank", *self.ranking]]
+
 
 def draw(plots: Iterable[Callable[[], Any]]) -> list[str]:
     """Each plot as an image element; none without matplotlib."""
-    if find_spec("matplotlib") is None:
+    try:
+        from matplotlib import pyplot
+    except ImportError:
         warnings.warn("The report has no plots. To get them: pip install matplotlib", stacklevel=1)
         return []
-    from matplotlib import pyplot
-
     pyplot.switch_backend("agg")
     images = []
     for plot in plots:
@@ -120,18 +127,15 @@ def _table(table: pd.DataFrame, marked: Iterable[bool] = ()) -> str:
 
 def _ranking(findings: Findings) -> Iterable[str]:
     ranking = findings.ranking
-    if "selected" in ranking:
-        marked = of_interest = ranking["selected"]
-    else:
-        marked, of_interest = 2 * ranking["methods"] > len(findings.models), ranking["methods"] > 0
-    last = max(of_interest.to_numpy().nonzero()[0], default=0)
-    shown = ranking.head(min(max(last + 6, _FEWEST_ROWS), _MOST_ROWS))
+    shown = findings.leading(_FEWEST_ROWS, _MOST_ROWS)
+    is_single = "selected" in shown
+    marked = shown["selected"] if is_single else 2 * shown["methods"] > len(findings.models)
     yield "<h2>Ranking</h2>"
     yield _paragraph(findings.guide, "guide")
     yield _table(shown, marked)
     if len(shown) < len(ranking):
         yield _paragraph(
-            f"The first {len(shown)} of {len(ranking):,} rows; selection.csv has all.", "guide"
+            f"These are {len(shown)} of {len(ranking):,} rows; selection.csv has all.", "guide"
         )
     yield from findings.figures
     if findings.overlap is not None:
@@ -171,8 +175,10 @@ def _provenance(findings: Findings) -> Iterable[str]:
     libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scikit-learn", "pandas"))
     facts = {
         "seed": str(arguments.seed),
-        "version": f"corrsel {__version__} ({simd}), Python {platform.python_version()}, {libraries}",
-        "preparation": f"impute: {arguments.impute or 'none'}; transform: {arguments.transform or 'none'}",
+        "version": f"corrsel {__version__} ({simd}), Python {platform.python_version()}",
+        "libraries": libraries,
+        "impute": arguments.impute or "none",
+        "transform": arguments.transform or "none",
     }
     for name, model in findings.models.items():
         options = ", ".join(f"{key}={value!r}" for key, value in model.get_params().items())

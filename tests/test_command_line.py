@@ -1,0 +1,220 @@
+"""The commands, from a file to their output."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import corrsel as cs
+from corrsel.cli import main
+from corrsel.cli._prepare import Preparation
+
+QUICK = "--resamples 10 --folds 2"
+
+
+@pytest.fixture
+def study(tmp_path, monkeypatch):
+    """Writes study.csv, whose y depends on g0 and g1, in the current folder."""
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(60, 12)).round(3)).add_prefix("g")
+    frame["y"] = (2 * frame["g0"] - 2 * frame["g1"] + 0.5 * rng.normal(size=60)).round(3)
+    frame.to_csv("study.csv", index=False)
+    return frame
+
+
+def run(words, frame=None):
+    if frame is not None:
+        frame.to_csv("study.csv", index=False)
+    command, *options = shlex.split(words)
+    return main([command, "study.csv", "--out", "out", *options])
+
+
+def selection():
+    return pd.read_csv("out/selection.csv", index_col=0)
+
+
+def report():
+    return Path("out/report.html").read_text("utf-8")
+
+
+def test_select_is_the_library_and_its_report_repeats_it(study, capsys):
+    assert run(f"select --target y --seed 3 {QUICK}") == 0
+    expected = cs.SelectBoost(n_resamples=10, random_state=3).fit(
+        study.drop(columns="y"), study["y"]
+    )
+    pd.testing.assert_series_equal(
+        selection()["score"], expected.summary()["score"], check_index_type=False
+    )
+    assert "Held-out R²: 0.9" in capsys.readouterr().out
+    page, first = report(), Path("out/selection.csv").read_bytes()
+    assert page.count('src="data:image/png') == page.count("src=") == 3
+    assert main([*shlex.split(re.search("<pre>corrsel(.*)</pre>", page)[1]), "--force"]) == 0
+    assert Path("out/selection.csv").read_bytes() == first
+
+
+@pytest.mark.parametrize(
+    "method", ["stability", "spikeslab", "lasso", "elasticnet", "subset", "dnetpro", "tsm"]
+)
+def test_each_method_finds_the_features(study, method):
+    if method in ("dnetpro", "tsm", "elasticnet"):
+        study["y"] = np.where(study["y"] > 0, "ill", "well")
+    assert run(f"select --target y --method {method} --folds 2", study) == 0
+    assert set(selection().index[:2]) == {"g0", "g1"}
+    assert "Held-out" in report()
+
+
+def test_survival_with_subjects_and_a_covariate(study):
+    study = study.assign(days=np.exp(-study.pop("y")), status="dead", mouse=np.arange(60) // 2)
+    assert (
+        run(f"select --target days status --groups mouse --keep g5 --levels 2 {QUICK}", study) == 0
+    )
+    assert set(selection().index[:2]) == {"g0", "g1"}
+    assert "60 samples of 30 subjects" in report()
+    assert "covariates only" in report()
+
+
+def test_many_responses(study):
+    study["y"] = list("abc") * 20
+    study.loc[study["y"] == "b", "g7"] += 5
+    assert run("select --target y --method multivarsel --reference a --resamples 50", study) == 0
+    assert (selection().index[0], selection()["response"].iloc[0]) == ("b", "g7")
+
+
+def test_compare(study):
+    assert run(f"compare --target y {QUICK}") == 0
+    assert selection()["methods"][["g0", "g1"]].tolist() == [6, 6]
+    assert "<h2>Agreement" in report()
+
+
+def test_names_stay_text(study):
+    names = {
+        "g0": "<script>x</script>",
+        "g1": "=1+$\\bad{$",
+        "g2": "SEPT2",
+        "g3": "1E5",
+        "g4": "@a",
+    }
+    assert run(f"select --target y {QUICK}", study.rename(columns=names)) == 0
+    assert "<script" not in report()
+    assert "&lt;script&gt;x" in report()
+    assert {"'=1+$\\bad{$", "'SEPT2", "'1E5", "'@a", "g5"} <= set(selection().index)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--target yy", "Did you mean 'y'"),
+        ("--target y --keep y", "named in --target and again in --keep"),
+        ("--target y --transform log", "needs raw values of 0 or more"),
+        ("--target y --method tsm", "takes a binomial outcome"),
+        ("--target y --pairs 3", "--pairs applies to dnetpro"),
+        ("--target y --resamples 0", "n_resamples must be"),
+        ("--target stage", "Give --family"),
+        ("--target y --outcome-file nowhere.csv", "There is no file"),
+    ],
+)
+def test_errors_are_one_line_and_leave_nothing(study, capsys, options, message):
+    assert run(f"select {options}", study.assign(stage=[1, 2, 3] * 20)) == 1
+    error = capsys.readouterr().err
+    assert message in error
+    assert error.count("\n") == 1
+    assert not Path("out").exists()
+
+
+def test_earlier_result_survives(study, capsys, monkeypatch):
+    options = "select --target y --method subset --folds 0"
+    assert run(options) == 0
+    before = {path: path.read_bytes() for path in Path("out").iterdir()}
+    assert run(options) == 1
+    assert "--force" in capsys.readouterr().err
+    move = Path.replace
+
+    def locked(source, target):
+        if source == Path("out/report.html"):
+            raise PermissionError("open in another program")
+        return move(source, target)
+
+    monkeypatch.setattr(Path, "replace", locked)
+    assert run(f"{options} --drop g0 --force") == 1
+    assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
+
+
+def test_warnings_reach_the_terminal_and_the_report(study, capsys):
+    counts = pd.DataFrame(np.random.default_rng(0).lognormal(5, 2, (60, 60)).round()).add_prefix(
+        "g"
+    )
+    counts = counts.assign(y=["a", "b"] * 29 + ["a", "rare"], batch=["x", "z"] * 30)
+    assert run(f"select --target y --keep batch --levels 1 {QUICK}", counts) == 0
+    error = capsys.readouterr().err
+    for text in ("Consider --transform log-cpm", "all but determines", "estimate leaves out"):
+        assert text in error
+        assert text in report()
+
+
+def test_preparation_learns_from_training_rows_alone():
+    train = pd.DataFrame(
+        {"g": [2, 4, np.nan, 16], "age": [30, np.nan, 50, 70], "sex": pd.Categorical(list("ffmf"))}
+    )
+    test = train.head(2).assign(g=[np.nan, 0], age=[np.nan, 1], sex=train["sex"].shift().head(2))
+
+    def prepared(impute, scale):
+        return Preparation(impute, scale, ["age"]).fit(train).transform(test).to_dict("list")
+
+    assert prepared("median", None) == {"g": [4, 0], "age": [50, 1], "sex": ["f", "f"]}
+    assert prepared("half-min", "log") == {"g": [0, 0], "age": [50, 1], "sex": ["f", "f"]}
+    assert prepared("median", "log-cpm")["g"] == pytest.approx(np.log2([4.5e6 / 5, 0.5e6]))
+
+
+def test_preparation_is_redone_in_each_fold(study, monkeypatch):
+    sizes, fit = [], Preparation.fit
+    monkeypatch.setattr(
+        Preparation, "fit", lambda self, X, y=None: sizes.append(len(X)) or fit(self, X)
+    )
+    study.loc[3, "g0"] = np.nan
+    assert run("select --target y --method lasso --impute median --folds 3", study) == 0
+    assert sizes == [60, 40, 40, 40]
+    assert "Imputed 1 missing" in report()
+
+
+def python(code, folder):
+    return subprocess.run(
+        [sys.executable, "-c", code],
+        cwd=folder,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        check=True,
+    )
+
+
+def test_help_imports_nothing_heavy(tmp_path):
+    code = (
+        "import atexit, runpy, sys; sys.argv[1:] = ['select', '--help']\n"
+        "atexit.register(lambda: print({'sklearn', 'pandas'} & set(sys.modules)))\n"
+        "runpy.run_module('corrsel', run_name='__main__')"
+    )
+    printed = python(code, tmp_path).stdout
+    assert "--target" in printed
+    assert printed.endswith("set()\n")
+
+
+def test_demo_needs_no_extra(tmp_path):
+    extras = ["matplotlib", "pyarrow", "python_calamine", "distributed", "dask", "igraph"]
+    code = (
+        "import sys; from corrsel.cli import main\n"
+        "class Absent:\n"
+        "    def find_spec(name, *_):\n"
+        f"        if name in {extras}: raise ModuleNotFoundError(name)\n"
+        "sys.meta_path.insert(0, Absent); sys.exit(main(['demo', '--folds', '2']))"
+    )
+    done = python(code, tmp_path)
+    assert "4 of them were selected" in done.stdout
+    assert "pip install matplotlib" in done.stderr
+    written = {path.name for path in (tmp_path / "corrsel-demo").iterdir()}
+    assert written == {"demo.csv", "report.html", "selection.csv"}
