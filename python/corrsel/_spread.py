@@ -101,7 +101,7 @@ def stability_halves(
         for chunk in chunks
     )
     counts, picks, n_missed = _gather(cluster(tasks), chunks, lambda done: report(2 * done))
-    return sum(counts), np.concatenate(picks), sum(n_missed)
+    return np.sum(counts, axis=0), np.concatenate(picks), sum(n_missed)
 
 
 def _halves_on_worker(
@@ -132,7 +132,7 @@ def entry_halves(
         for chunk in chunks
     )
     counts, n_missed = _gather(cluster(tasks), chunks, report)
-    return sum(counts), sum(n_missed)
+    return np.sum(counts, axis=0), sum(n_missed)
 
 
 def _entries_on_worker(

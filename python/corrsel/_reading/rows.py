@@ -77,7 +77,7 @@ def _find_delimiter(lines: list[str], path: Path) -> str:
     """Of those that split most lines, the one that leaves the most numbers whole."""
     filled = [line for line in lines if line.strip()]
     sample = [line[:2000] for line in filled[:: len(filled) // 40 + 1]]
-    numbers = {}
+    numbers: dict[str, int] = {}
     for delimiter in "\t;,| ":
         rows = [next(csv.reader([line], delimiter=delimiter)) for line in sample]
         if 2 * sum(len(row) > 1 for row in rows) >= len(rows) and not (

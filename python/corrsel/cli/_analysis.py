@@ -32,6 +32,8 @@ _SAME_IN_READ_TABLE = (
     *("event_value", "groups", "keep", "drop", "categorical", "samples", "features_in_rows"),
     *("outcome_file", "min_class_size", "sheet", "outcome_sheet", "decimal", "encoding"),
 )
+# These leave the selection as it is, and skip work that a fold does not need.
+_SHORTCUTS: dict[str, dict[str, Any]] = {"selectboost": {"early_stop": True}, "tsm": {"cv": None}}
 # One subject to test on, and two for the folds inside the fit.
 _SMALLEST_SCORED_CLASS = 3
 
@@ -138,8 +140,7 @@ class Analysis:
         pipelines = {}
         for name in names:
             model = self.estimator(name)
-            # These leave the selection as it is, and skip work that a fold does not need.
-            shortcuts = {"selectboost": {"early_stop": True}, "tsm": {"cv": None}}.get(name, {})
+            shortcuts = _SHORTCUTS.get(name, {})
             pipelines[name] = make_pipeline(*self._preparation(), model.set_params(**shortcuts))
         rows, groups = self._scored_rows, self.table.groups
         return cs.evaluate(

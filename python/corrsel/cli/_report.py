@@ -26,7 +26,7 @@ h1 { font-size: 1.6rem; margin-bottom: .3rem }
 h2 { font-size: 1.15rem; margin-top: 2.2rem; border-bottom: 1px solid #d8dde5 }
 p { margin: .4rem 0 } .guide { color: #535d6d } .verdict { font-weight: 600 }
 .warning { background: #fff5dc; border-left: 4px solid #d99a00; padding: .5rem .8rem }
-.scroll { overflow: auto; max-height: 42rem; margin: .8rem 0 }
+.scroll { overflow: auto; width: fit-content; max-width: 100%; max-height: 42rem; margin: .8rem 0 }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal }
 th, td { padding: .2rem .65rem; text-align: left; border-bottom: 1px solid #e8ebf0 }
 th { position: sticky; top: 0; background: #f1f3f7; vertical-align: bottom }
