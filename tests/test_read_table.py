@@ -115,6 +115,7 @@ def test_other_formats(read, tmp_path):
         (CLEAN.replace("980.25", "inf"), "line 3, column 'TP53' is infinite"),
         (re.sub(r",(\d\d),", r",\1%,", CLEAN), "line 2, column 'age': '61%'"),
         (CLEAN.replace("980.25", "980,25"), "line 3 has 7 cells, but the header"),
+        ("id,status,a\nS1,1,5,3\nS2,2,25,4\n", "line 2 has 4 cells"),
         (CLEAN[:-12], "line 7 has 4 cells"),
         (CLEAN.replace("980.25,Lyon", '980.25,"Lyon'), "line 3: a quotation mark"),
         (
@@ -205,6 +206,13 @@ def test_features_in_rows_joined_by_name(read):
 def test_copy_of_the_outcome_is_no_feature(read):
     table = read("id,Status,g\nb,0,1.5\nC,1,2\n007,1,4\n", outcome=CLINIC)
     assert table.X.columns.tolist() == ["g"]
+
+
+def test_many_text_columns(read):
+    frame = pd.DataFrame(np.random.default_rng(0).choice(["é", "A/G", "🧬"], (30, 40)))
+    frame = frame.add_prefix("snp")
+    table = read(frame.to_csv(), None)
+    assert table.X.to_numpy().tolist() == frame.to_numpy().tolist()
 
 
 def test_survival(read):

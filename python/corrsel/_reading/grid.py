@@ -6,15 +6,17 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._options import first_few
 from .._types import Floats, Mask
 from .numerals import find_decimal, parse_row
-from .rows import GAP, read_rows
+from .rows import GAP, Rows, read_rows
 
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
@@ -45,13 +47,23 @@ class Grid:
     categorical: list[str]
 
     def text(self, column: int) -> list[str]:
-        if not self.turned:
-            from_end = len(self.names) - column
-            if from_end < column:
-                return [tidy(row.rsplit(GAP, from_end)[1]) for row in self.rows]
-            return [tidy(row.split(GAP, column + 1)[column]) for row in self.rows]
-        cells = self.rows[column - 1].split(GAP) if column else self.header
-        return [tidy(cell) for cell in cells[1:]]
+        if self.turned:
+            cells = (self.rows[column - 1].split(GAP) if column else self.header)[1:]
+        elif column < 10:
+            cells = [row.split(GAP, column + 1)[column] for row in self.rows]
+        else:
+            spans = self._gaps[:, column : column + 2].tolist()
+            cells = [row[a + 1 : b] for row, (a, b) in zip(self.rows, spans, strict=True)]
+        return [tidy(cell) for cell in cells]
+
+    @cached_property
+    def _gaps(self) -> NDArray[np.int32]:
+        """Where each row's cells end, so that thousands of text columns need only one pass."""
+        gaps = np.empty((len(self.rows), len(self.names) + 1), dtype=np.int32)
+        for ends, row in zip(gaps, self.rows, strict=True):
+            letters = np.frombuffer(f"{GAP}{row}{GAP}".encode("utf-32-le"), dtype="<u4")
+            ends[:] = np.flatnonzero(letters == ord(GAP)) - 1
+        return gaps
 
     def row_name(self, row: int) -> str:
         return self.header[row + 1] if self.turned else f"line {self.lines[row]}"
@@ -75,7 +87,7 @@ def read_grid(
 ) -> Grid:
     source = read_rows(path, sheet, encoding)
     log.notes += source.notes
-    header, body = _header_and_body(source.by_line, path.name, log)
+    header, body = _header_and_body(source, path.name, log)
     mark = (
         decimal if decimal and source.delimiter else find_decimal(body, source.delimiter, path.name)
     )
@@ -110,9 +122,8 @@ def _filled(row: str) -> int:
     return sum(bool(cell.strip()) for cell in row.split(GAP))
 
 
-def _header_and_body(
-    by_line: dict[int, str], file: str, log: Log
-) -> tuple[list[str], dict[int, str]]:
+def _header_and_body(source: Rows, file: str, log: Log) -> tuple[list[str], dict[int, str]]:
+    by_line = source.by_line
     lines = list(by_line)
     start = _header_position(list(by_line.values()))
     for line in lines[:start]:
@@ -125,10 +136,9 @@ def _header_and_body(
         del body[last]
     if not body:
         raise ValueError(f"{file} has no rows below its header, line {lines[start]}.")
-    # R's write.table gives the row names no header cell.
-    used = Counter(row.rstrip().count(GAP) for row in body.values()).most_common(1)[0][0]
-    if used == len(header) and header[-1]:
+    if _has_row_names(header, list(body.values()), source.delimiter):
         header.insert(0, "")
+        log.notes.append(f"{file}'s header is one cell short, so each row starts with its name.")
     named = max(k for k, name in enumerate(header) if name) + 1
     for line, row in list(body.items()):
         width = row.count(GAP) + 1
@@ -139,7 +149,7 @@ def _header_and_body(
         elif width < named or (width > len(header) and row.rstrip().count(GAP) >= len(header)):
             raise ValueError(
                 f"{file}, line {line} has {width} cells, but the header (line {lines[start]}) has "
-                f"{len(header)}. Look for a stray or missing delimiter, or a file cut short."
+                f"{len(header)}. Look for a stray delimiter or decimal comma, or a file cut short."
             )
         else:
             if width != len(header):
@@ -148,6 +158,14 @@ def _header_and_body(
         log.left_out.append(("line", f"{file}, line {line}", reason))
         del body[line]
     return header, body
+
+
+def _has_row_names(header: list[str], rows: list[str], delimiter: str | None) -> bool:
+    """R's write.table gives the row names no header cell."""
+    used = Counter(row.rstrip().count(GAP) for row in rows).most_common(1)[0][0]
+    # One column of decimal commas between commas also makes each row a cell too long.
+    is_doubtful = delimiter == "," and not any("." in row for row in rows)
+    return used == len(header) and bool(header[-1]) and not is_doubtful
 
 
 def _header_position(rows: list[str]) -> int:
