@@ -215,6 +215,16 @@ def test_many_text_columns(read):
     assert table.X.to_numpy().tolist() == frame.to_numpy().tolist()
 
 
+@pytest.mark.parametrize("marks", [{}, {"sep": ";", "decimal": ","}])
+def test_wide_rows(read, marks):
+    values = np.random.default_rng(0).normal(size=(6, 300))
+    values[2, 150] = np.nan
+    frame = pd.DataFrame(values, index=list("uvwxyz")).add_prefix("g")
+    table = read(frame.assign(status=["ill", "well"] * 3).to_csv(**marks), allow_missing=True)
+    np.testing.assert_array_equal(table.X, values)
+    assert table.y.tolist() == ["ill", "well"] * 3
+
+
 def test_survival(read):
     text = "days,status,g\n5,{0},1.5\n9,{1},2\n7,{0},4\n"
     for words in (("1", "0"), ("Dead", "alive"), ("TRUE", "FALSE"), ("1.0", "0.0")):

@@ -2,8 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from math import nan
 
+import numpy as np
+
+from .._types import Floats
 from .rows import GAP
 
 MISSING = frozenset(
@@ -46,6 +50,8 @@ _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other}{_GROUPING}]\d{{3}})+([{mark}]\d*)?")
     for mark, other in _OTHER.items()
 }
+# Characters at each end of a row.
+_MARGIN = 300
 _COMMA = re.compile(r",\d")
 
 
@@ -72,13 +78,29 @@ def find_decimal(by_line: Mapping[int, str], delimiter: str | None, name: str) -
     return "."
 
 
-def parse_row(row: str, decimal: str) -> tuple[list[float], list[int]]:
+def parse_row(row: str, decimal: str) -> tuple[Floats, list[int]]:
     """The row's numbers, NaN where there is none, and the positions of its words."""
+    # A wide row's words are mostly near its ends, and NumPy reads the rest much faster.
+    start, end = row.find(GAP, _MARGIN), row.rfind(GAP, 0, -_MARGIN)
+    if 0 < start < end - _MARGIN:
+        with suppress(ValueError):
+            plain = _for_python(row[start + 1 : end], decimal)
+            middle = np.loadtxt([plain], delimiter=GAP, comments=None, ndmin=1)
+            first, early = _parse_cells(row[:start], decimal)
+            last, late = _parse_cells(row[end + 1 :], decimal)
+            return np.r_[first, middle, last], early + [len(first) + len(middle) + k for k in late]
+    numbers, words = _parse_cells(row, decimal)
+    return np.fromiter(numbers, np.float64, len(numbers)), words
+
+
+def _for_python(row: str, decimal: str) -> str:
     # Python would read the label 1_2 as twelve.
     plain = row.replace("_", "?")
-    if decimal == ",":
-        plain = plain.replace(".", "?").replace(",", ".")
-    remaining = map(float, plain.split(GAP))
+    return plain.replace(".", "?").replace(",", ".") if decimal == "," else plain
+
+
+def _parse_cells(row: str, decimal: str) -> tuple[list[float], list[int]]:
+    remaining = map(float, _for_python(row, decimal).split(GAP))
     numbers: list[float] = []
     words: list[int] = []
     cells: list[str] = []
@@ -89,8 +111,7 @@ def parse_row(row: str, decimal: str) -> tuple[list[float], list[int]]:
         except ValueError:
             # The list keeps what it got, and the iterator resumes after the cell that failed.
             at = len(numbers)
-            if at >= len(cells):
-                cells = row.split(GAP, -1 if at > 8 else 9)[: None if at > 8 else 9]
+            cells = cells or row.split(GAP)
             number = _parse_cell(cells[at].strip(), decimal)
             if number is None:
                 words.append(at)
