@@ -218,3 +218,22 @@ def test_demo_needs_no_extra(tmp_path):
     assert "pip install matplotlib" in done.stderr
     written = {path.name for path in (tmp_path / "corrsel-demo").iterdir()}
     assert written == {"demo.csv", "report.html", "selection.csv"}
+
+
+@pytest.mark.parametrize(
+    ("file", "options", "size"),
+    [
+        ("riboflavin.csv.gz", "--target y", "71 samples, 4,088 features"),
+        ("hitters.csv", "--target Salary", "263 samples, 19 features"),
+        ("khan.csv.gz", "--target y --family multinomial --drop split", "83 samples, 2,308"),
+        ("nci60.csv.gz", "--target label", "64 samples, 6,830 features"),
+        ("tsm_demo.csv", "--target y", "120 samples, 21 features"),
+        ("copals.csv.gz", "--target group", "30 samples, 1,019 features"),
+        ("veteran.csv", "--target time status", "137 samples, 8 features"),
+        ("blocks_60x30.csv", "--target y", "60 samples, 30 features"),
+    ],
+)
+def test_public_data_as_it_is(shared, tmp_path, capsys, file, options, size):
+    quick = f"{options} --resamples 2 --levels 1 --folds 0".split()
+    assert main(["select", str(shared / "data" / file), "--out", str(tmp_path), *quick]) == 0
+    assert size in capsys.readouterr().out

@@ -30,7 +30,8 @@ p { margin: .4rem 0 } .guide { color: #535d6d } .verdict { font-weight: 600 }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal }
 th, td { padding: .2rem .65rem; text-align: left; border-bottom: 1px solid #e8ebf0 }
 th { position: sticky; top: 0; background: #f1f3f7; vertical-align: bottom }
-.number { text-align: right } .selected { background: #e9f3fb }
+.number { text-align: right } td.number { white-space: nowrap }
+.selected { background: #e9f3fb }
 .selected td:nth-child(2) { font-weight: 600 }
 img { width: 31.5rem; max-width: 100%; vertical-align: top; margin-top: .8rem }
 pre { background: #f1f3f7; padding: .7rem; white-space: pre-wrap }
