@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ._multivarsel import MultiVarSel
     from ._pair_scores import pair_scores
     from ._path import Path, enet_path
+    from ._reading import Table, read_table
     from ._sample_size import sample_size_curve
     from ._selectboost import SelectBoost
     from ._spike_slab import SpikeSlab
@@ -44,6 +45,7 @@ _HOMES = {
     "SpikeSlab": "_spike_slab",
     "StabilitySelection": "_stability",
     "TSM": "_tsm",
+    "Table": "_reading",
     "Whitening": "_whitening",
     "compare_whitenings": "_whitening",
     "enet_path": "_path",
@@ -52,6 +54,7 @@ _HOMES = {
     "infer": "_infer",
     "lpocv_auc": "_lpocv",
     "pair_scores": "_pair_scores",
+    "read_table": "_reading",
     "sample_size_curve": "_sample_size",
     "whitening_test": "_whitening",
 }
@@ -72,6 +75,7 @@ __all__ = [
     "SelectBoost",
     "SpikeSlab",
     "StabilitySelection",
+    "Table",
     "Whitening",
     "compare_whitenings",
     "enet_path",
@@ -82,6 +86,7 @@ __all__ = [
     "metrics",
     "pair_scores",
     "plots",
+    "read_table",
     "sample_size_curve",
     "simd",
     "simulate",

@@ -1,14 +1,16 @@
 """The two ways in which SelectBoost runs a selector: in the C++ loop, or through joblib."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import NDArray
 from sklearn.utils.parallel import Parallel, delayed
 
+from ._cluster import Cluster, active_cluster
 from ._features import Features
 from ._grouping import Correlations
 from ._model_setup import ModelOptions, set_up_model
@@ -54,6 +56,12 @@ class CoreRunner:
         self._features, self._outcome, self._n_threads = features, outcome, n_threads
         self._setup = set_up_model(options, features, outcome, kept)
         self.n_missed = 0
+
+    def on_one_thread(self) -> Self:
+        """A copy with its own count of misses, for one task on a worker."""
+        runner = copy(self)
+        runner._n_threads, runner.n_missed = 1, 0
+        return runner
 
     def first_fit(self, correlations: Correlations) -> tuple[Mask, Floats]:
         """The selection and the effects, by column."""
@@ -139,6 +147,7 @@ class JoblibRunner:
         if self._y.ndim == 2 and self._y.shape[1] == 1:
             self._y = self._y[:, 0]
         self._kept, self._n_jobs, self._seed = kept[features.encoding.feature_of], n_jobs, seed
+        self._parallel = streaming_parallel(n_jobs)
 
     def first_fit(self, correlations: Correlations) -> tuple[Mask, Floats]:
         """The selection and the effects, by column."""
@@ -180,7 +189,7 @@ class JoblibRunner:
             for chunk in np.array_split(np.arange(n_resamples), n_chunks)
         )
         counts, done = np.zeros(self._encoding.n_features, dtype=np.intp), 0
-        for masks in streaming_parallel(self._n_jobs)(tasks):
+        for masks in self._parallel(tasks):
             counts += self._encoding.by_feature(masks).sum(axis=0)
             report(done := done + len(masks))
         return counts
@@ -201,7 +210,9 @@ def _select_each(
     )
 
 
-def streaming_parallel(n_jobs: int | None) -> Parallel:
+def streaming_parallel(n_jobs: int | None) -> Parallel | Cluster:
+    if cluster := active_cluster():
+        return cluster
     try:
         return Parallel(n_jobs=n_jobs, return_as="generator")
     except ValueError:

@@ -61,12 +61,17 @@ class Correlations:
             )
         self._correlation, self._grouping = correlation, grouping
         self._n_threads, self._seed = n_threads, seed
+        self._inputs = features, kept, correlation, grouping
         view = features.matrix()
         self.units = core.UnitColumns(view, self.basis, False, n_threads)
         self._judged = self.units
         if correlation == "spearman":
             self._judged = core.UnitColumns(view, self.basis, True, n_threads)
         self._varying = np.flatnonzero(self.units.lengths > 0)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A Dask worker builds its own, on one thread.
+        return Correlations, (*self._inputs, 1, self._seed)
 
     @cached_property
     def _graph(self) -> core.CorrelationGraph:

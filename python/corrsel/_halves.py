@@ -69,7 +69,11 @@ class OutsideHalves:
         """The counts by feature, and the picks in the form that `core.fit_halves` gives."""
         n_halves, encoding = 2 * len(sides), self._features.encoding
         chunks = np.array_split(np.arange(n_halves), min(n_halves, 8 * effective_n_jobs(n_jobs)))
-        tasks = (delayed(self._fit_each)(chunk, sides[chunk // 2], n_picks) for chunk in chunks)
+        # With self as an argument, a cluster gets the data once.
+        tasks = (
+            delayed(OutsideHalves._fit_each)(self, chunk, sides[chunk // 2], n_picks)
+            for chunk in chunks
+        )
         picks, done = np.zeros((n_halves, n_picks), dtype=np.int32), 0
         for results in streaming_parallel(n_jobs)(tasks):
             for picked, has_signs in results:

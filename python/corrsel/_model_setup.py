@@ -1,7 +1,7 @@
 """Checks a penalised model's options, and hands them to the core."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -50,6 +50,11 @@ class ModelSetup:
     y_shift: float
     penalty_weights: Floats
     blends: list[float]
+    # What a Dask worker needs to build the same model, folds included.
+    inputs: tuple[ModelOptions, Features, Outcome, Mask]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return set_up_model, self.inputs
 
 
 def set_up_model(
@@ -80,10 +85,13 @@ def set_up_model(
     model.adaptive = check_flag("adaptive", options.adaptive)
     model.blends = blends = _blends(options.relaxed, rule)
     model.path = _path_options(options, outcome.weights.sum() > len(weights))
-    if rule in CV_RULES:
-        for train, test in make_folds(options.cv, features, outcome, options.random_state):
-            model.add_fold(train, test)
-    return ModelSetup(model, y_shift, weights, blends)
+    folds = (
+        make_folds(options.cv, features, outcome, options.random_state) if rule in CV_RULES else []
+    )
+    for train, test in folds:
+        model.add_fold(train, test)
+    inputs = replace(options, cv=folds, random_state=0), features, outcome, kept.copy()
+    return ModelSetup(model, y_shift, weights, blends, inputs)
 
 
 def warn_if_missed(n_missed: int) -> None:

@@ -20,6 +20,7 @@ from ._native import core
 from ._options import check_choice, check_count, check_flag, check_number, draw_seed, thread_count
 from ._outcome import check_alignment, read_per_row
 from ._progress import progress_bar
+from ._spread import entry_halves
 from ._types import Floats
 from ._whitening import (
     WHITENINGS,
@@ -134,7 +135,8 @@ class MultiVarSel(Selector, Estimator):
             data = _whitened_data(design, whitener)
             options, n_missed = self._choose_alpha(data, design, seed, n_threads)
             with progress_bar(self.progress, n_resamples, "MultiVarSel", " fits") as bar:
-                counts, in_halves = core.tally_halves(
+                counts, in_halves = entry_halves(
+                    (design.X, design.Y, whitener._taps),
                     data,
                     options,
                     seed,

@@ -20,6 +20,7 @@ from ._options import check_choice, check_count, check_flag, check_number, draw_
 from ._outcome import FAMILIES, Outcome, read_outcome
 from ._penalised import PenalisedModel, PenalisedSelector
 from ._progress import progress_bar
+from ._spread import boost_levels
 from ._types import Floats
 
 if TYPE_CHECKING:
@@ -237,19 +238,16 @@ class SelectBoost(Selector, Estimator):
             def report(count: int) -> None:
                 bar.update((done - 1) * n_resamples + count - bar.n)
 
+            results = boost_levels(runner, correlations, levels, seed, n_resamples, report)
             while done < len(levels) and not self._is_settled(frequencies[:done], sizes[:done]):
-                level = correlations.level(levels[done])
-                by_column = np.full(len(level.sizes), np.inf)
-                by_column[level.columns] = level.concentrations
+                level = next(results)
                 sizes[done] = encoding.by_feature(level.sizes)
-                concentrations[done] = encoding.by_feature(by_column, np.minimum)
-                # With no column to replace, every resample would be the first fit again.
-                if len(level.columns):
-                    counts = runner.count(correlations, level, seed, done, n_resamples, report)
-                    frequencies[done] = np.maximum(counts / n_resamples, self._kept)
-                del level
+                concentrations[done] = encoding.by_feature(level.concentrations, np.minimum)
+                if level.counts is not None:
+                    frequencies[done] = np.maximum(level.counts / n_resamples, self._kept)
                 report(n_resamples)
                 done += 1
+            results.close()
         self.c0_, self.frequencies_ = levels[:done], frequencies[:done]
         self.group_sizes_, self.concentrations_ = sizes[:done], concentrations[:done]
         nearest, correlation = correlations.nearest

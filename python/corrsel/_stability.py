@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import plots
 from ._base import Estimator, Selector
-from ._boost_selectors import MEMORY_BUDGET, Report, wanted_family
+from ._boost_selectors import wanted_family
 from ._correlates import Correlates, best_features, lead_clusters
 from ._features import Features
 from ._halves import OutsideHalves, draw_halves
@@ -21,8 +21,9 @@ from ._options import check_choice, check_count, check_number, draw_seed, thread
 from ._outcome import FAMILIES, Outcome, read_outcome
 from ._penalised import PenalisedModel
 from ._progress import progress_bar
+from ._spread import stability_halves
 from ._stability_bound import Bound
-from ._types import Ints, Mask
+from ._types import Ints
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -162,7 +163,14 @@ class StabilitySelection(Selector, Estimator):
                 outside = OutsideHalves(self.selector, features, y, outcome, self._kept, seed)
                 counts, picks = outside.fit(sides, self.n_picks_, self.n_jobs, report)
             else:
-                counts, picks = self._fit_in_core(units, setup.model, sides, seed, report)
+                picking, n_threads = (
+                    (self.n_picks_, self.selector is None),
+                    thread_count(self.n_jobs),
+                )
+                counts, picks, n_missed = stability_halves(
+                    features, units, setup, sides, seed, picking, n_threads, report
+                )
+                warn_if_missed(n_missed)
             report(2 * n_resamples)
         self._tabulate(units, counts, picks, setup is not None or outside.has_signs)
         return self
@@ -182,24 +190,6 @@ class StabilitySelection(Selector, Estimator):
         else:
             return None
         return set_up_model(options, features, outcome, self._kept)
-
-    def _fit_in_core(
-        self, units: core.UnitColumns, model: core.Model, sides: Mask, seed: int, report: Report
-    ) -> tuple[Ints, NDArray[np.int32]]:
-        counts, picks, n_missed = core.fit_halves(
-            units,
-            model,
-            seed,
-            sides,
-            self.n_picks_,
-            self.selector is None,
-            self._encoding.feature_of,
-            MEMORY_BUDGET,
-            thread_count(self.n_jobs),
-            report,
-        )
-        warn_if_missed(n_missed)
-        return counts, picks
 
     def _tabulate(
         self, units: core.UnitColumns, counts: Ints, picks: NDArray[np.int32], has_signs: bool
