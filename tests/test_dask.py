@@ -15,8 +15,6 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import corrsel as cs
-from corrsel._native import core
-from corrsel._streams import skip_ahead
 
 # The workers cannot import this file.
 cloudpickle.register_pickle_by_value(sys.modules[__name__])
@@ -146,10 +144,3 @@ def test_worker_lost_midway(client, name, tmp_path):
     client.unregister_worker_plugin("saboteur")
     assert (tmp_path / "ended").exists()
     np.testing.assert_array_equal(result, JOBS[name]())
-
-
-@pytest.mark.parametrize("seed", [0, 12345, 2**63 - 1])
-def test_skipping_ahead_follows_the_core(seed):
-    for count in (0, 1, 999_999):
-        skipped = core.draw_half(skip_ahead(seed, count), 3, 9, 11)
-        np.testing.assert_array_equal(skipped, core.draw_half(seed, count + 3, 9, 11))

@@ -40,13 +40,13 @@ void bind_multivar(py::module_& module) {
     draw_half(seed, resample, mask);
     return mask;
   });
-  module.def(
-      "tally_halves", [](const WhitenedData& data, const PathOptions& options, std::uint64_t seed,
-                         Index n_resamples, int n_threads, const py::object& progress) {
-        const Tally tally = run_job(n_threads, progress,
-                                    [&] { return tally_halves(data, options, seed, n_resamples); });
-        return py::make_tuple(to_array(tally.counts), tally.n_missed);
-      });
+  module.def("tally_halves", [](const WhitenedData& data, const PathOptions& options,
+                                std::uint64_t seed, Index first, Index n_resamples, int n_threads,
+                                const py::object& progress) {
+    const Tally tally = run_job(
+        n_threads, progress, [&] { return tally_halves(data, options, seed, first, n_resamples); });
+    return py::make_tuple(to_array(tally.counts), tally.n_missed);
+  });
 }
 
 }  // namespace corrsel::bindings

@@ -73,7 +73,8 @@ bool Descent::solve(const DescentOptions& options) {
     }
     ++n_iterations_;
     std::rotate(moves_.begin(), moves_.end() - 1, moves_.end());
-    n_moves_ = std::min(n_moves_ + 1, kMemory);
+    // Repeated sweeps leave little to accelerate, and each old move is another pass over the rows.
+    n_moves_ = std::min(n_moves_ + 1, n_sweeps_ > 3 && !by_factor ? 1 : kMemory);
     if (by_factor) {
       if (stale_) {
         factor_.restart(options.alpha);
@@ -151,6 +152,9 @@ bool Descent::factor_pays(Index iterations) {
       all_entries += entries;
     }
   }
+  // With short columns, an iteration's passes over the rows cost more than several sweeps.
+  const double sweeps = 10 * static_cast<double>(set_.rows()) / std::max(active_entries, 1.0);
+  n_sweeps_ = set_.loss().is_quadratic() ? static_cast<int>(std::clamp(sweeps, 1.0, 6.0)) : 1;
   if (k > kLargestFactor) return false;
   // Building runs at about three times the speed of an iteration's memory-bound products.
   const double build = (k * active_entries / 2 + k * k * k / 6) / 3 + 8 * k * set_.state.eta.size();
@@ -162,7 +166,7 @@ bool Descent::factor_pays(Index iterations) {
   // Even an exact factor may have been spoilt by collinear members.
   if (iterations > (exact_factor_ ? 4 : 0))
     wasted_work_ += active_entries + all_entries + k * k + overhead;
-  stale_ = stale_ || wasted_work_ > build;
+  stale_ = stale_ || wasted_work_ > 0.6 * build;
   return true;
 }
 
@@ -262,8 +266,14 @@ double Descent::propose_by_sweep() {
     model_residual_ = set_.state.residual.col(output);
     const double* weights = model_weights_.data();
     double* residual = model_residual_.data();
-    for (Index slot = 0; slot < set_.size(); ++slot) {
-      const double now = set_.beta(slot, output), threshold = threshold_(slot, output);
+    for (Index visit = 0, slot = 0; visit < n_sweeps_ * set_.size(); ++visit, ++slot) {
+      if (slot == set_.size()) {
+        if (worst <= 1) break;
+        slot = 0;
+        worst = 0;
+      }
+      const double was = set_.beta(slot, output), now = was + move.beta(slot, output);
+      const double threshold = threshold_(slot, output);
       if (now == 0 && std::abs(pull_(slot, output)) < 0.98 * threshold) continue;
       const WorkingSet::Column& column = set_.column(slot);
       const double* values = column.values.data();
@@ -281,10 +291,10 @@ double Descent::propose_by_sweep() {
       curvature += ridge_(slot, output);
       const double next =
           std::copysign(std::max(std::abs(free) - threshold, 0.0), free) / curvature;
-      const double change = next - now;
+      const double change = (next - was) - move.beta(slot, output);
       if (change == 0) continue;
       worst = std::max(worst, std::abs(change) * curvature / allowed_[slot]);
-      move.beta(slot, output) = change;
+      move.beta(slot, output) = next - was;
       if (column.sparse) {
         for (Index at = 0; at < count; ++at) {
           residual[rows[at]] -= change * values[at] * weights[rows[at]];

@@ -85,7 +85,7 @@ class Descent {
   /// Newest first.
   std::array<Move, kMemory> moves_;
   Move leap_;
-  int n_moves_ = 0;
+  int n_moves_ = 0, n_sweeps_ = 1;
   Index n_iterations_ = 0;
   std::vector<Coordinate> joining_;
   Eigen::Array<bool, Eigen::Dynamic, Eigen::Dynamic> in_factor_;

@@ -142,7 +142,7 @@ void draw_half(std::uint64_t seed, Index resample, Dense& mask) {
 }
 
 Tally tally_halves(const WhitenedData& data, const PathOptions& options, std::uint64_t seed,
-                   Index n_resamples) {
+                   Index first, Index n_resamples) {
   Fitters fitters(data);
   // The fit on all entries is near each half's, and the same for any order of work.
   const std::vector<PathEntry> whole = last_fit(fitters[0].fit(options));
@@ -150,7 +150,7 @@ Tally tally_halves(const WhitenedData& data, const PathOptions& options, std::ui
   warm.start = whole;
   const TallyOptions loop{n_resamples, data.X.cols() * data.filter.size};
   return tally_selections(loop, [&](Index resample, int worker, Selection& selection) {
-    draw_half(seed, resample, fitters[worker].mask);
+    draw_half(seed, first + resample, fitters[worker].mask);
     const Path path = fitters[worker].fit(warm);
     for (const PathEntry& entry : path.at(0)) selection.features.push_back(entry.feature);
     selection.n_missed = path.n_missed();

@@ -24,8 +24,8 @@ EntryCrossValidation cross_validate_entries(const WhitenedData& data,
 void draw_half(std::uint64_t seed, Index resample, Dense& mask);
 
 /// Counts how often each coefficient is not 0 in the fits on random halves. `options` has one
-/// alpha.
+/// alpha. The halves are numbered from `first`, so that a run can be cut into chunks.
 Tally tally_halves(const WhitenedData& data, const PathOptions& options, std::uint64_t seed,
-                   Index n_resamples);
+                   Index first, Index n_resamples);
 
 }  // namespace corrsel

@@ -43,7 +43,7 @@ class HalfFitter {
     }
     model_.response = whole_.response.subset(rows_);
     if (!is_informative(model_.response)) return 0;
-    pack(Key(options_.seed).child(half));
+    pack(Key(options_.seed).child(2 * options_.first_split + half));
     scaling_ = model_.scaling_of(*data_);
     if (options_.first_to_enter) return follow_path();
     restrict_folds();

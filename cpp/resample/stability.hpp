@@ -20,6 +20,8 @@ struct StabilityOptions {
   Indices feature_of;
   /// When a half of the data for each thread would take more bytes, the threads share one.
   double memory_budget = 0;
+  /// The number of the first split, where these are a chunk of a longer run.
+  Index first_split = 0;
 };
 
 struct HalfFits {

@@ -17,7 +17,6 @@ from ._features import Features
 from ._grouping import Correlations
 from ._model_setup import ModelSetup
 from ._native import core
-from ._streams import skip_ahead
 from ._types import Floats, Ints, Mask
 
 
@@ -97,19 +96,21 @@ def stability_halves(
         return core.fit_halves(units, setup.model, seed, sides, *options, n_threads, report)
     shared, chunks = (features, setup, options), cluster.chunks(len(sides))
     tasks = (
-        delayed(_halves_on_worker)(shared, skip_ahead(seed, 2 * chunk.start), sides[chunk])
-        for chunk in chunks
+        delayed(_halves_on_worker)(shared, seed, chunk.start, sides[chunk]) for chunk in chunks
     )
     counts, picks, n_missed = _gather(cluster(tasks), chunks, lambda done: report(2 * done))
     return np.sum(counts, axis=0), np.concatenate(picks), sum(n_missed)
 
 
 def _halves_on_worker(
-    shared: tuple[Features, ModelSetup, tuple[int, bool, Ints, float]], seed: int, sides: Mask
+    shared: tuple[Features, ModelSetup, tuple[int, bool, Ints, float]],
+    seed: int,
+    first: int,
+    sides: Mask,
 ) -> tuple[Ints, NDArray[np.int32], int]:
     features, setup, options = shared
     units = core.UnitColumns(features.matrix(), np.empty((features.n_rows, 0)), False, 1)
-    return core.fit_halves(units, setup.model, seed, sides, *options, 1, None)
+    return core.fit_halves(units, setup.model, seed, sides, *options, 1, None, first)
 
 
 def entry_halves(
@@ -124,24 +125,22 @@ def entry_halves(
     """As `core.tally_halves`, for MultiVarSel. `data` was made of `arrays`."""
     cluster = active_cluster()
     if cluster is None:
-        return core.tally_halves(data, options, seed, n_resamples, n_threads, report)
+        return core.tally_halves(data, options, seed, 0, n_resamples, n_threads, report)
     settings = {name: getattr(options, name) for name in dir(options) if not name.startswith("_")}
     shared, chunks = (arrays, settings), cluster.chunks(n_resamples)
-    tasks = (
-        delayed(_entries_on_worker)(shared, skip_ahead(seed, chunk.start), len(chunk))
-        for chunk in chunks
-    )
+    tasks = (delayed(_entries_on_worker)(shared, seed, chunk) for chunk in chunks)
     counts, n_missed = _gather(cluster(tasks), chunks, report)
     return np.sum(counts, axis=0), sum(n_missed)
 
 
 def _entries_on_worker(
-    shared: tuple[tuple[Floats, Floats, Floats], dict[str, Any]], seed: int, n_resamples: int
+    shared: tuple[tuple[Floats, Floats, Floats], dict[str, Any]], seed: int, chunk: range
 ) -> tuple[Ints, int]:
     options = core.PathOptions()
     for name, value in shared[1].items():
         setattr(options, name, value)
-    return core.tally_halves(core.WhitenedData(*shared[0]), options, seed, n_resamples, 1, None)
+    data = core.WhitenedData(*shared[0])
+    return core.tally_halves(data, options, seed, chunk.start, len(chunk), 1, None)
 
 
 def _gather(results: Any, chunks: list[range], report: Callable[[int], object]) -> list[Any]:

@@ -33,6 +33,7 @@ def tally_halves(
     data: WhitenedData,
     options: PathOptions,
     seed: int,
+    first: int,
     n_resamples: int,
     n_threads: int,
     progress: Callable[[int], object] | None,

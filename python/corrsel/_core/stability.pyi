@@ -18,4 +18,5 @@ def fit_halves(
     memory_budget: float,
     n_threads: int,
     progress: Callable[[int], object] | None,
+    first_split: int = 0,
 ) -> tuple[Ints, NDArray[np.int32], int]: ...
