@@ -376,12 +376,13 @@ def test_repeated_subjects_on_noise(case):
 
     seeds = range(3 if case.random else 31)
     try:
-        grouped = np.mean([n_selected(seed, 3) for seed in seeds])
+        grouped = np.array([n_selected(seed, 3) for seed in seeds])
     except ValueError as error:
         assert "groups" in str(error)
     else:
-        # Ignoring the subjects costs the cross-validated lasso 30 more.
-        assert grouped <= np.mean([n_selected(seed, 1) for seed in seeds]) + 6
+        # The counts vary widely by seed. Ignoring the subjects would add about 30 for a lasso.
+        extra = grouped - [n_selected(seed, 1) for seed in seeds]
+        assert extra.mean() <= 4 + 2 * extra.std() / np.sqrt(len(extra))
 
 
 @for_cases(lambda case: has_fit_parameter(case.estimator, "groups"))
