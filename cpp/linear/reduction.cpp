@@ -63,6 +63,12 @@ Vector ridge_factors(const Problem& problem) {
   return factors;
 }
 
+/// The kernel squares any spread of the factors, and rounding would swamp the small ones.
+bool has_even_penalties(const Problem& problem) {
+  const Eigen::ArrayXd factors = ridge_factors(problem);
+  return ((factors == 0) || (30 * factors >= factors.maxCoeff())).all();
+}
+
 /// W^1/2 B B' W^1/2 in the lower triangle, for B = Z diag(factors).
 Dense kernel_matrix(const Problem& problem, const Vector& factors) {
   const Index n = problem.X.rows();
@@ -179,7 +185,8 @@ Path fit_rotated(const Problem& problem, PathOptions options, PathDriver& driver
 Path fit_uncompressed(const Problem& problem, const PathOptions& options, PathDriver& driver) {
   if (problem.l1_ratio > 0) return driver.fit(problem, options);
   const Index n = problem.X.rows();
-  if (n <= kLargestGram && n <= 2 * problem.X.cols() && !options.refit) {
+  if (n <= kLargestGram && n <= 2 * problem.X.cols() && !options.refit &&
+      has_even_penalties(problem)) {
     return fit_rotated(problem, options, driver);
   }
   PathOptions gridded = options;
