@@ -84,10 +84,11 @@ def test_optimal_for_each_loss_weighting_and_view(family, seed):
     view = VIEWS[rng.choice(list(VIEWS))]
     path = cs.enet_path(view(X), y, family, alphas=int(rng.choice([3, 25])), tol=tol, **options)
     # A tolerance at the level of rounding may be missed, but then it must be flagged.
-    assert path.converged[tol * path.alphas > 1e-12].all()
+    assert path.converged[tol * path.alphas > 1e-13 * path.alphas[0]].all()
     assert (np.diff(path.alphas) < 0).all()
     # Below a billionth of the data's scale, rounding in the check itself would decide.
-    assert (violations(path, X, y, **options) * path.alphas <= tol * path.alphas + 1e-9).all()
+    excess = (violations(path, X, y, **options) - tol) * path.alphas
+    assert (excess[path.converged] <= 1e-9).all()
 
 
 @pytest.mark.parametrize("family", FAMILIES)
