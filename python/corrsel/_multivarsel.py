@@ -17,11 +17,18 @@ from ._features import read_numbers
 from ._model_setup import warn_if_missed
 from ._multi_design import MultiDesign, multi_design
 from ._native import core
-from ._options import check_choice, check_count, check_flag, check_number, draw_seed, thread_count
+from ._options import (
+    MAX_RESAMPLES,
+    check_choice,
+    check_count,
+    check_flag,
+    check_number,
+    draw_seed,
+    thread_count,
+)
 from ._outcome import check_alignment, read_per_row
 from ._progress import progress_bar
 from ._spread import entry_halves
-from ._types import Floats
 from ._whitening import (
     WHITENINGS,
     Whitening,
@@ -34,7 +41,6 @@ from ._whitening import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MAX_RESAMPLES = 1_000_000
 # The entries of the working columns if all were in use; each takes 8 bytes on each thread.
 MAX_DESIGN_ENTRIES = 200_000_000
 
@@ -287,7 +293,7 @@ def _as_table(X: Any) -> Any:
 
 
 def _whitened_data(design: MultiDesign, whitener: Whitening) -> core.WhitenedData:
-    X: Floats = design.X
+    X = design.X
     p, q = X.shape[1], whitener.n_responses
     rows_per_tap = 1 if (np.count_nonzero(X, axis=1) <= 1).all() else p
     entries = p * q * rows_per_tap * (len(whitener._taps) + 1) // 2

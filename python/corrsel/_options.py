@@ -15,6 +15,7 @@ from sklearn.utils import check_random_state
 from ._native import core
 
 MAX_THREADS = 1024
+MAX_RESAMPLES = 1_000_000
 
 
 def check_number(

@@ -16,7 +16,15 @@ from ._confidence import AUTO_LEVELS, auto_support, confidence, evidence, monoto
 from ._features import Features
 from ._grouping import MAX_LEVELS, Correlations
 from ._model_setup import ModelOptions, warn_if_missed
-from ._options import check_choice, check_count, check_flag, check_number, draw_seed, thread_count
+from ._options import (
+    MAX_RESAMPLES,
+    check_choice,
+    check_count,
+    check_flag,
+    check_number,
+    draw_seed,
+    thread_count,
+)
 from ._outcome import FAMILIES, Outcome, read_outcome
 from ._penalised import PenalisedModel, PenalisedSelector
 from ._progress import progress_bar
@@ -26,7 +34,6 @@ from ._types import Floats
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MAX_RESAMPLES = 1_000_000
 # The fitted tables have one entry per level and feature.
 MAX_TABLE_ENTRIES = 50_000_000
 
