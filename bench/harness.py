@@ -18,6 +18,8 @@ from sklearn.linear_model import lars_path
 import workloads
 
 HERE = Path(__file__).parent
+# Seconds after which a peer is not waited for; some of glmnet's Cox paths take many minutes.
+PATIENCE = 10.0
 
 
 @dataclass(frozen=True)
@@ -66,16 +68,24 @@ def lars_yardstick() -> float:
     return best_time(lambda: lars_path(X, y, method="lasso"))[0]
 
 
+def megabytes(field: str) -> float:
+    """This process's VmRSS (in use) or VmHWM (peak), on Linux."""
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if field in line) * 1024 / 1e6
+
+
+def reset_peak_memory() -> None:
+    Path("/proc/self/clear_refs").write_text("5")
+
+
 def measure_alone(setup: str, call: str) -> tuple[float, float, float]:
     """In a fresh process: the call's seconds, its peak MB, and the MB in use before it (Linux)."""
     script = (
         "import time, numpy as np, corrsel as cs, workloads\n"
         "from corrsel import *\n"
+        "from harness import megabytes, reset_peak_memory\n"
         f"{textwrap.dedent(setup)}\n"
-        "def megabytes(field):\n"
-        "    line = next(line for line in open('/proc/self/status') if field in line)\n"
-        "    return int(line.split()[1]) * 1024 / 1e6\n"
-        "with open('/proc/self/clear_refs', 'w') as file: file.write('5')\n"
+        "reset_peak_memory()\n"
         "before, started = megabytes('VmRSS'), time.perf_counter()\n"
         f"{call}\n"
         "print(time.perf_counter() - started, megabytes('VmHWM'), before)\n"
@@ -100,7 +110,7 @@ def run_r(
     lines = [f"if (!suppressMessages(require({package}))) quit(status = 3)" for package in packages]
     lines.append(
         "best_time <- function(f) { best <- Inf; spent <- 0; runs <- 0\n"
-        "  while (spent < 1 || (runs < 2 && spent < 10)) { before <- Sys.time(); f()\n"
+        "  while (spent < 0.3 || (runs < 2 && spent < 2)) { before <- Sys.time(); f()\n"
         "    took <- as.numeric(Sys.time() - before, units = 'secs')\n"
         "    best <- min(best, took); spent <- spent + took; runs <- runs + 1 }\n"
         "  best }"
@@ -121,6 +131,17 @@ def run_r(
     if result.returncode:
         raise RuntimeError(result.stderr)
     return [float(word) for word in result.stdout.split()]
+
+
+def time_r(packages: list[str], setup: str, call: str, **arrays: np.ndarray) -> float | None:
+    """An R call's best time, or PATIENCE if it takes longer."""
+    code = f"{setup}\ncat(best_time(function() {call}))"
+    try:
+        # A slow call runs once. The margin is for starting R and loading the arrays.
+        printed = run_r(packages, code, PATIENCE + 4, **arrays)
+    except subprocess.TimeoutExpired:
+        return PATIENCE
+    return printed and min(printed[0], PATIENCE)
 
 
 def run_python(variable: str, module: str, code: str, **arrays: np.ndarray) -> list[float] | None:

@@ -1,16 +1,11 @@
 """What the path benchmarks share: glmnet's time, the optimality check, and inputs."""
 
-import subprocess
-
 import numpy as np
 from scipy import sparse
 
 import corrsel as cs
 import workloads
-from harness import run_r
-
-# Seconds after which glmnet is not waited for; some of its Cox paths take many minutes.
-PATIENCE = 10.0
+from harness import time_r
 
 
 def glmnet_time(
@@ -28,14 +23,7 @@ def glmnet_time(
     if family == "cox":
         code += "y <- survival::Surv(y[, 1], y[, 2])\n"
     call = f"{'cv.' * cv}glmnet(X, y, family='{family}', alpha={l1_ratio}, lambda.min.ratio=0.01)"
-    # A slow call runs at most twice, so a timeout means that one run took over PATIENCE.
-    try:
-        printed = run_r(
-            ["glmnet"], f"{code}cat(best_time(function() {call}))", 2.5 * PATIENCE, **arrays
-        )
-    except subprocess.TimeoutExpired:
-        return PATIENCE
-    return printed and printed[0]
+    return time_r(["glmnet"], code, call, **arrays)
 
 
 def worst_violation(path: cs.Path, X: np.ndarray | sparse.csc_array, y: np.ndarray) -> float:

@@ -5,8 +5,8 @@ from functools import partial
 
 import corrsel as cs
 import workloads
-from harness import Absent, Row, best_time, has_shared_data, measure_alone, show
-from path_peers import PATIENCE, glmnet_time, outcome, sparse_regression, worst_violation
+from harness import PATIENCE, Absent, Row, best_time, has_shared_data, measure_alone, show
+from path_peers import glmnet_time, outcome, sparse_regression, worst_violation
 
 PATHS = {
     "elastic net": ("gaussian", 0.5),

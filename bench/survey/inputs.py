@@ -1,0 +1,191 @@
+"""The survey's inputs, and the variables that its calls may use."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import signal, sparse
+
+import workloads
+from path_peers import outcome
+
+
+@dataclass(frozen=True)
+class Input:
+    n: int = 100
+    p: int = 5_000
+    structure: str = "blocks"
+    dtype: str = "float64"
+    frame: bool = False
+    threads: int = 1
+
+
+INPUTS = {
+    "tiny": Input(30, 10),
+    "usual": Input(),
+    "wide": Input(200, 50_000, dtype="float32"),
+    "widest": Input(500, 200_000, dtype="float32", threads=2),
+    "tall": Input(20_000, 500),
+    "n / 3": Input(n=33),
+    "p / 10": Input(p=500),
+    "10 n": Input(n=1_000),
+    "10 p": Input(p=50_000),
+    "frame": Input(frame=True),
+    "2 threads": Input(threads=2),
+    "wide frame, 2 threads": Input(200, 50_000, dtype="float32", frame=True, threads=2),
+    "factor": Input(structure="factor"),
+    "genotypes": Input(structure="genotypes"),
+    "counts": Input(structure="counts"),
+    "unbalanced": Input(structure="unbalanced"),
+}
+
+
+def _columns(structure: str, rng: np.random.Generator, n: int, p: int) -> np.ndarray:
+    if structure == "factor":
+        # As with a batch effect or library size: most pairs correlate above 0.5.
+        loadings = rng.uniform(0.7, 0.95, p)
+        return loadings * rng.normal(size=(n, 1)) + np.sqrt(1 - loadings**2) * rng.normal(
+            size=(n, p)
+        )
+    if structure == "genotypes":
+        cuts = rng.uniform(0, 1.6, p)
+        return sum(workloads.chain(rng, n, p, 0.97) > cuts for _ in range(2))
+    X = workloads.blocks(rng, n, p)
+    if structure == "counts":
+        return rng.poisson(np.exp(rng.normal(1, 2, p) + 0.8 * X + rng.normal(0, 0.3, (n, 1))))
+    return X
+
+
+class Variables:
+    """Each attribute is made on first use, which the survey does before it starts a clock."""
+
+    def __init__(self, input: Input, folder: Path) -> None:
+        self.input, self.folder = input, folder
+        self.n, self.p = input.n, input.p
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        rng, values = np.random.default_rng(9), np.empty((self.n, self.p), self.input.dtype)
+        # In bands, so that making the input does not set the process's peak memory.
+        for first in range(0, self.p, 5_000):
+            band = values[:, first : first + 5_000]
+            band[:] = _columns(self.input.structure, rng, *band.shape)
+        return values
+
+    @cached_property
+    def X(self) -> np.ndarray | pd.DataFrame:
+        return pd.DataFrame(self.values).add_prefix("g") if self.input.frame else self.values
+
+    @cached_property
+    def _planted(self) -> tuple[np.ndarray, np.ndarray]:
+        step = max(self.p // 200, 1)
+        varying = step * np.flatnonzero(self.values[:, ::step].std(axis=0) > 0)
+        rng, k = np.random.default_rng(10), min(10, self.p // 3)
+        y, planted = workloads.plant(rng, self.values[:, varying].astype(float), k)
+        return y, np.isin(np.arange(self.p), varying[planted])
+
+    @cached_property
+    def y(self) -> np.ndarray:
+        return self._planted[0]
+
+    @cached_property
+    def truth(self) -> np.ndarray:
+        return self._planted[1]
+
+    @cached_property
+    def two(self) -> np.ndarray:
+        share = 0.9 if self.input.structure == "unbalanced" else 0.5
+        return (self.y > np.quantile(self.y, share)).astype(int)
+
+    @cached_property
+    def four(self) -> np.ndarray:
+        cuts = [0.7, 0.8, 0.9] if self.input.structure == "unbalanced" else [0.25, 0.5, 0.75]
+        return np.array(list("abcd"))[np.searchsorted(np.quantile(self.y, cuts), self.y)]
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return outcome("poisson", self.y)
+
+    @cached_property
+    def survival(self) -> np.ndarray:
+        return outcome("cox", self.y)
+
+    @cached_property
+    def noise(self) -> np.ndarray:
+        return np.random.default_rng(11).normal(size=self.n)
+
+    @cached_property
+    def subjects(self) -> np.ndarray:
+        return np.arange(self.n) // 2
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        return np.random.default_rng(12).uniform(0.5, 2, self.n)
+
+    @cached_property
+    def alpha(self) -> float:
+        """A tenth of the smallest alpha at which the lasso on unscaled columns selects nothing."""
+        return 0.1 * float(np.abs((self.y - self.y.mean()) @ self.values).max()) / self.n
+
+    @cached_property
+    def few(self) -> np.ndarray:
+        return self.values[:, self.truth][:, :4].astype(float)
+
+    @cached_property
+    def X30(self) -> np.ndarray:
+        return self.values[:, :30]
+
+    @cached_property
+    def sparse(self) -> sparse.csc_array:
+        return sparse.csc_array(np.where(self.values > 1.64, self.values, 0))
+
+    @cached_property
+    def text(self) -> pd.DataFrame:
+        frame = pd.DataFrame(self.values).add_prefix("g")
+        return frame.assign(batch=np.array(list("abc"))[np.arange(self.n) % 3])
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        return np.array(list("abc"))[np.arange(self.n) % 3]
+
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        """p / 10 ordered responses, at least 10, with AR(1) noise."""
+        shocks = np.random.default_rng(13).normal(size=(self.n, max(self.p // 10, 10)))
+        return signal.lfilter([1], [1, -0.8], shocks)
+
+    @cached_property
+    def Y(self) -> np.ndarray:
+        Y = self.residuals.copy()
+        Y[self.labels == "a", ::50] += 2
+        return Y
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            np.c_[self.y, self.values].round(4), columns=["y", *map("g{}".format, range(self.p))]
+        )
+
+    @cached_property
+    def csv(self) -> Path:
+        np.savetxt(
+            path := self.folder / "table.csv",
+            self._table.to_numpy(),
+            fmt="%.4f",
+            delimiter=",",
+            header=",".join(self._table.columns),
+            comments="",
+        )
+        return path
+
+    @cached_property
+    def parquet(self) -> Path:
+        self._table.to_parquet(path := self.folder / "table.parquet")
+        return path
+
+    @cached_property
+    def xlsx(self) -> Path:
+        self._table.to_excel(path := self.folder / "table.xlsx", index=False)
+        return path
