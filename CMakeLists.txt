@@ -36,11 +36,13 @@ set(linear_sources
   cpp/linear/cross_validation.cpp
   cpp/linear/descent.cpp
   cpp/linear/design.cpp
+  cpp/linear/gram.cpp
   cpp/linear/homotopy.cpp
   cpp/linear/loss.cpp
   cpp/linear/model.cpp
   cpp/linear/path_driver.cpp
   cpp/linear/reduction.cpp
+  cpp/linear/rotation.cpp
   cpp/linear/screening.cpp
   cpp/linear/working_set.cpp
 )

@@ -194,7 +194,7 @@ def test_family_is_recognised(family):
 def test_groups_switch_the_default_to_grouped_cross_validation():
     X, y = problem()
     groups = np.arange(50) // 2
-    expected = boost(cs.Lasso("cv", random_state=None)).fit(X, y, groups=groups)
+    expected = boost(cs.Lasso("cv", cv=5, alphas=40, random_state=None)).fit(X, y, groups=groups)
     assert_array_equal(boost().fit(X, y, groups=groups).frequencies_, expected.frequencies_)
     for selector in (cs.Lasso("aicc"), SelectKBest(f_regression)):
         with pytest.raises(ValueError, match="groups"):

@@ -1,7 +1,9 @@
 #include "core/kernels.hpp"
 
 #include <algorithm>
+#include <numeric>
 
+#include "core/matrix.hpp"
 #include "core/simd.hpp"
 
 namespace corrsel {
@@ -11,43 +13,62 @@ using namespace simd;
 using Doubles = Packet<double>;
 constexpr Index kStep = kWidth<double>;
 
-template <int A, int B, class T>
-EIGEN_ALWAYS_INLINE void dot_tile(const T* const* a, const double* b, Index b_stride, Index n,
-                                  double* out, Index out_stride) {
-  Doubles sums[A][B];
-  for (auto& row : sums) std::fill_n(row, B, broadcast(0.0));
-  const auto accumulate = [&](Index at, auto&& adjust) {
-    Doubles right[B];
-    for (int j = 0; j < B; ++j) right[j] = adjust(load(b + j * b_stride + at));
-    for (int i = 0; i < A; ++i) {
-      const Doubles left = load_doubles(a[i] + at);
-      for (int j = 0; j < B; ++j) sums[i][j] = pmadd(left, right[j], sums[i][j]);
-    }
-  };
-  Index at = 0;
-  for (; at + kStep <= n; at += kStep) accumulate(at, [](Doubles x) { return x; });
-  if (at < n) {
-    // The last packet overlaps its predecessor, so mask the entries that were already counted.
-    static constexpr double kRamp[16] = {0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1};
-    const Doubles mask = load(kRamp + 8 - kStep + (n - at));
-    accumulate(n - kStep, [&](Doubles x) { return pmul(x, mask); });
-  }
-  for (int j = 0; j < B; ++j) {
-    for (int i = 0; i < A; ++i) out[i + j * out_stride] = predux(sums[i][j]);
+/// Longer products are taken in runs, over which a block of vectors stays in cache.
+constexpr Index kLongestRun = 1536;
+
+template <class V, class T>
+EIGEN_ALWAYS_INLINE Packet<V> load_as(const T* from) {
+  if constexpr (std::is_same_v<V, T>) {
+    return load(from);
+  } else {
+    return load_doubles(from);
   }
 }
 
-template <int A, class T>
-void dot_strip(const T* const* a, const double* b, Index b_stride, Index n_b, Index n, double* out,
-               Index out_stride) {
+/// Takes the entries from `first` to `end`, and adds to `out` unless they are the first.
+template <int A, int B, class T, class V>
+EIGEN_ALWAYS_INLINE void dot_tile(const T* const* a, const V* b, Index b_stride, Index first,
+                                  Index end, double* out, Index out_stride) {
+  constexpr Index kSize = kWidth<V>;
+  Packet<V> sums[A][B];
+  for (auto& row : sums) std::fill_n(row, B, broadcast(V(0)));
+  const auto accumulate = [&](Index at, auto&& adjust) {
+    Packet<V> right[B];
+    for (int j = 0; j < B; ++j) right[j] = adjust(load(b + j * b_stride + at));
+    for (int i = 0; i < A; ++i) {
+      const Packet<V> left = load_as<V>(a[i] + at);
+      for (int j = 0; j < B; ++j) sums[i][j] = pmadd(left, right[j], sums[i][j]);
+    }
+  };
+  Index at = first;
+  for (; at + kSize <= end; at += kSize) accumulate(at, [](Packet<V> x) { return x; });
+  if (at < end) {
+    // The last packet overlaps its predecessor, so mask the entries that were already counted.
+    static constexpr V kRamp[16] = {0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1};
+    static_assert(kSize <= 8);
+    const Packet<V> mask = load(kRamp + 8 - kSize + (end - at));
+    accumulate(end - kSize, [&](Packet<V> x) { return pmul(x, mask); });
+  }
+  for (int j = 0; j < B; ++j) {
+    for (int i = 0; i < A; ++i) {
+      double& total = out[i + j * out_stride];
+      total = first > 0 ? total + predux(sums[i][j]) : predux(sums[i][j]);
+    }
+  }
+}
+
+template <int A, class T, class V>
+void dot_strip(const T* const* a, const V* b, Index b_stride, Index n_b, Index first, Index end,
+               double* out, Index out_stride) {
   Index j = 0;
   for (; j + 3 <= n_b && n_b - j != 4; j += 3) {
-    dot_tile<A, 3>(a, b + j * b_stride, b_stride, n, out + j * out_stride, out_stride);
+    dot_tile<A, 3>(a, b + j * b_stride, b_stride, first, end, out + j * out_stride, out_stride);
   }
   for (; j + 2 <= n_b; j += 2) {
-    dot_tile<A, 2>(a, b + j * b_stride, b_stride, n, out + j * out_stride, out_stride);
+    dot_tile<A, 2>(a, b + j * b_stride, b_stride, first, end, out + j * out_stride, out_stride);
   }
-  if (j < n_b) dot_tile<A, 1>(a, b + j * b_stride, b_stride, n, out + j * out_stride, out_stride);
+  if (j < n_b)
+    dot_tile<A, 1>(a, b + j * b_stride, b_stride, first, end, out + j * out_stride, out_stride);
 }
 
 /// Adds `rows` rows' share to out, for B vectors.
@@ -100,23 +121,31 @@ void add_strip(const double* const* a, const double* coefs, Index n, double* out
 
 }  // namespace
 
-template <class T>
-void column_dots(std::span<const T* const> a, const double* b, Index b_stride, Index n_b, Index n,
+template <class T, class V>
+void column_dots(std::span<const T* const> a, const V* b, Index b_stride, Index n_b, Index n,
                  double* out, Index out_stride) {
   const Index n_a = std::ssize(a);
-  Index i = 0;
-  if (n < kStep) {
-    for (; i < n_a; ++i) {
-      row_major_dots(a[i], 1, 1, b, b_stride, n_b, n, out + i, out_stride);
+  if (n < kWidth<V>) {
+    for (Index j = 0; j < n_b; ++j) {
+      for (Index i = 0; i < n_a; ++i) {
+        out[i + j * out_stride] = std::inner_product(a[i], a[i] + n, b + j * b_stride, 0.0);
+      }
     }
+    return;
   }
-  if (n_b == 1) {
+  for (Index first = 0; first < n; first += kLongestRun) {
+    const Index end = std::min(first + kLongestRun, n);
+    Index i = 0;
     // Eight running sums hide the latency of the multiply-add.
-    for (; i + 8 <= n_a; i += 8) dot_tile<8, 1>(&a[i], b, b_stride, n, out + i, out_stride);
+    for (; n_b == 1 && i + 8 <= n_a; i += 8)
+      dot_tile<8, 1>(&a[i], b, b_stride, first, end, out + i, out_stride);
+    for (; i + 4 <= n_a; i += 4)
+      dot_strip<4>(&a[i], b, b_stride, n_b, first, end, out + i, out_stride);
+    for (; i < n_a; ++i) dot_strip<1>(&a[i], b, b_stride, n_b, first, end, out + i, out_stride);
   }
-  for (; i + 4 <= n_a; i += 4) dot_strip<4>(&a[i], b, b_stride, n_b, n, out + i, out_stride);
-  for (; i < n_a; ++i) dot_strip<1>(&a[i], b, b_stride, n_b, n, out + i, out_stride);
 }
+
+double rounded_dot_error(Index n) { return float_error(std::min(n, kLongestRun) / kWidth<float>); }
 
 template <class T>
 void row_major_dots(const T* a, Index row_stride, Index width, const double* b, Index b_stride,
@@ -147,6 +176,8 @@ template void column_dots(std::span<const float* const>, const double*, Index, I
                           double*, Index);
 template void column_dots(std::span<const double* const>, const double*, Index, Index, Index,
                           double*, Index);
+template void column_dots(std::span<const float* const>, const float*, Index, Index, Index, double*,
+                          Index);
 template void row_major_dots(const float*, Index, Index, const double*, Index, Index, Index,
                              double*, Index);
 template void row_major_dots(const double*, Index, Index, const double*, Index, Index, Index,

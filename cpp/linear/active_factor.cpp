@@ -2,36 +2,59 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/parallel.hpp"
 
 namespace corrsel {
 
+namespace {
+
+/// Float32 cannot resolve a squared pivot under this share of its column's curvature.
+constexpr double kLeastRoundedPivot = 1e-4;
+
+}  // namespace
+
 void ActiveFactor::restart(double alpha) {
   members_.clear();
+  exact_.clear();
+  rough_.clear();
   state_ = set_.state;
   alpha_ = alpha;
   least_curvature_ = std::max(1e-4 * state_.diagonal.sum(), 1e-20);
 }
 
+void ActiveFactor::allow_rounding(bool allowed) {
+  may_round_ = allowed;
+  if (rounded_ && (!allowed || size() == 0)) rebuild(false);
+}
+
+void ActiveFactor::rebuild(bool rounded) {
+  rounded_ = rounded;
+  exact_.clear();
+  rough_.clear();
+  append(std::exchange(members_, {}));
+}
+
 Index ActiveFactor::append(std::span<const Coordinate> coordinates) {
-  const Index needed = size() + std::ssize(coordinates);
-  if (needed > lower_.rows()) {
-    // An odd multiple of a cache line keeps a row's entries out of one another's cache sets.
-    const Index capacity = 16 * ceil_div(needed + needed / 2, 16) + 8;
-    Dense grown(capacity, capacity);
-    grown.topLeftCorner(size(), size()).triangularView<Eigen::Lower>() =
-        lower_.topLeftCorner(size(), size());
-    lower_.swap(grown);
-    carry_.resize(capacity);
-  }
-  // Wide enough for matrix-product speed, narrow enough that the block's vectors stay in cache.
-  const Index block = std::clamp<Index>(24000 / set_.rows() / 6 * 6, 12, 24);
   Index n_dependent = 0;
-  for (Index done = 0; done < std::ssize(coordinates); done += block) {
+  while (!coordinates.empty()) {
     checkpoint();
-    n_dependent +=
-        append_block(coordinates.subspan(done, std::min(block, std::ssize(coordinates) - done)));
+    // A smaller factor lies in the core's own cache, and spends its time elsewhere.
+    const bool large = size() >= 32 && size() * set_.rows() >= 30000;
+    if (may_round_ && !rounded_ && large && least_curvature_ > 1e-12 && least_curvature_ < 1e12)
+      rebuild(true);
+    // Wide enough for matrix-product speed, narrow enough that the block's vectors stay in cache.
+    const auto block = coordinates.first(std::min<size_t>(rounded_ ? 48 : 24, coordinates.size()));
+    const Index n_raised = append_block(block);
+    // Several classes always have flat directions, which a raised pivot serves well enough.
+    if (rounded_ && n_raised > 0 && set_.width() == 1) {
+      members_.resize(members_.size() - block.size());
+      allow_rounding(false);
+      continue;
+    }
+    n_dependent += n_raised;
+    coordinates = coordinates.subspan(block.size());
   }
   return n_dependent;
 }
@@ -62,64 +85,23 @@ Index ActiveFactor::append_block(std::span<const Coordinate> coordinates) {
       slots_.push_back(members_[at].slot);
       positions_.push_back(at);
     }
-    set_.dots(slots_, &curved_[output * n], length, count, products_);
+    set_.dots(slots_, &curved_[output * n], length, count, products_, rounded_);
     for (Index i = 0; i < count; ++i) {
       for (Index k = 0; k < products_.rows(); ++k) border(positions_[k], i) = products_(k, i);
     }
   }
 
-  const auto known = lower_.topLeftCorner(old, old).triangularView<Eigen::Lower>();
-  auto above = border.topRows(old);
-  auto corner = lower_.block(old, old, count, count);
-  corner = border.bottomRows(count);
-  if (count == 1) {
-    known.solveInPlace(above.col(0));
-    corner(0, 0) -= above.squaredNorm();
-  } else if (old > 0) {
-    known.solveInPlace(above);
-    corner.noalias() -= above.transpose() * above;
-  }
-  lower_.block(old, 0, count, old) = above.transpose();
-
-  Index n_dependent = 0;
+  least_.resize(count);
   for (Index i = 0; i < count; ++i) {
-    const double ridge = alpha_ * set_.l2[coordinates[i].slot];
-    const double least = 1e-11 * std::max(border(old + i, i), least_curvature_);
-    if (!(corner(i, i) + ridge > least)) {
-      // What is left of this column is rounding, and dividing it by a tiny pivot would compound.
-      ++n_dependent;
-      corner.col(i).tail(count - i).setZero();
-    }
-    corner(i, i) = std::sqrt(std::max(least, corner(i, i) + ridge));
-    corner.col(i).tail(count - i - 1) /= corner(i, i);
-    for (Index k = i + 1; k < count; ++k) {
-      corner.col(k).tail(count - k) -= corner(k, i) * corner.col(i).tail(count - k);
-    }
+    double& curvature = border(old + i, i);
+    least_[i] = (rounded_ ? kLeastRoundedPivot : 1e-11) * std::max(curvature, least_curvature_);
+    curvature += alpha_ * set_.l2[coordinates[i].slot];
   }
-  return n_dependent;
+  return rounded_ ? rough_.extend(border, least_.data()) : exact_.extend(border, least_.data());
 }
 
 void ActiveFactor::remove(Index position) {
-  // The removed column is folded into those after it by Givens rotations, as they move up and left.
-  const Index k = size();
-  double* carry = carry_.data();
-  std::copy(&lower_(position, position), &lower_(0, position) + k, carry + position);
-  for (Index j = 0; j < position; ++j) {
-    double* column = lower_.col(j).data();
-    std::copy(column + position + 1, column + k, column + position);
-  }
-  for (Index j = position + 1; j < k; ++j) {
-    const double* from = lower_.col(j).data();
-    double* to = lower_.col(j - 1).data();
-    const double inverse = 1 / std::sqrt(from[j] * from[j] + carry[j] * carry[j]);
-    const double cosine = from[j] * inverse, sine = carry[j] * inverse;
-#pragma omp simd
-    for (Index i = j; i < k; ++i) {
-      const double entry = from[i], carried = carry[i];
-      to[i - 1] = cosine * entry + sine * carried;
-      carry[i] = cosine * carried - sine * entry;
-    }
-  }
+  rounded_ ? rough_.remove(position) : exact_.remove(position);
   members_.erase(members_.begin() + position);
 }
 
@@ -134,18 +116,12 @@ void ActiveFactor::retain(IndexSpan slots) {
   }
 }
 
-void ActiveFactor::solve(Eigen::Ref<Vector> values) const {
-  const auto known = lower_.topLeftCorner(size(), size());
-  known.triangularView<Eigen::Lower>().solveInPlace(values);
-  known.transpose().triangularView<Eigen::Upper>().solveInPlace(values);
-}
-
 double ActiveFactor::hat_trace() const {
   Dense roots = Dense::Zero(size(), size());
   for (Index at = 0; at < size(); ++at) {
     roots(at, at) = std::sqrt(alpha_ * set_.l2[members_[at].slot]);
   }
-  lower_.topLeftCorner(size(), size()).triangularView<Eigen::Lower>().solveInPlace(roots);
+  exact_.lower().triangularView<Eigen::Lower>().solveInPlace(roots);
   return static_cast<double>(size()) - roots.squaredNorm();
 }
 

@@ -1,4 +1,5 @@
 #pragma once
+#include "linear/triangle.hpp"
 #include "linear/working_set.hpp"
 
 namespace corrsel {
@@ -11,6 +12,11 @@ class ActiveFactor {
 
   /// Empties the factor, and takes the Hessian at the working set's fit and this alpha.
   void restart(double alpha);
+
+  /// Lets a large factor turn to float32, in which it only proposes steps. It turns back for good
+  /// if its members come close to depending on each other, or if this is called with false.
+  void allow_rounding(bool allowed);
+  bool is_rounded() const { return rounded_; }
 
   Index size() const { return std::ssize(members_); }
   const std::vector<Coordinate>& members() const { return members_; }
@@ -25,25 +31,28 @@ class ActiveFactor {
   void retain(IndexSpan slots);
 
   /// values = Hessian^-1 values, in the order of the members.
-  void solve(Eigen::Ref<Vector> values) const;
+  void solve(Eigen::Ref<Vector> values) { rounded_ ? rough_.solve(values) : exact_.solve(values); }
 
-  /// Each member's curvature, given the members before it.
-  Eigen::ArrayXd pivots() const { return lower_.diagonal().head(size()).array().square(); }
+  /// Each member's curvature, given the members before it. Not for a rounded factor.
+  Eigen::ArrayXd pivots() const { return exact_.lower().diagonal().array().square(); }
 
-  /// The trace of Hessian^-1 times the Hessian without its ridge part.
+  /// The trace of Hessian^-1 times the Hessian without its ridge part. Likewise.
   double hat_trace() const;
 
  private:
   Index append_block(std::span<const Coordinate> coordinates);
+  void rebuild(bool rounded);
 
   WorkingSet& set_;
   LossState state_;
   double alpha_ = 0, least_curvature_ = 0;
   std::vector<Coordinate> members_;
-  Dense lower_, direction_, products_;
-  std::vector<double> curved_, border_;
+  Triangle<double> exact_;
+  Triangle<float> rough_;
+  bool may_round_ = false, rounded_ = false;
+  Dense direction_, products_;
+  std::vector<double> curved_, border_, least_;
   Indices slots_, positions_;
-  Vector carry_;
 };
 
 }  // namespace corrsel

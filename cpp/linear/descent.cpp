@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/kernels.hpp"
 #include "core/parallel.hpp"
 
 namespace corrsel {
@@ -10,6 +11,11 @@ namespace {
 
 /// Above this, the factor's memory and updates cost more than any sweeps.
 constexpr double kLargestFactor = 4000;
+
+/// Columns that are short runs of rows meet only their neighbours. So they are solved a window at a
+/// time: within the cache, and with as many sweeps as that window needs.
+constexpr Index kWindow = 24;
+constexpr int kLocalSweeps = 40;
 
 constexpr double kRounding = std::numeric_limits<double>::epsilon();
 
@@ -19,7 +25,7 @@ double inner(const Dense& a, const Dense& b) {
 
 }  // namespace
 
-void Descent::reset(bool prefer_sweeps) {
+void Descent::reset(bool prefer_sweeps, bool share_factor) {
   prefer_sweeps_ = prefer_sweeps;
   n_iterations_ = 0;
   sweeps_stalled_ = false;
@@ -29,6 +35,7 @@ void Descent::reset(bool prefer_sweeps) {
   largest_rank_ = lasso ? (set_.loss().weights().array() > 0).count() * set_.width()
                         : std::numeric_limits<Index>::max();
   factor_.restart(0);
+  factor_.allow_rounding(!share_factor);
 }
 
 bool Descent::solve(const DescentOptions& options) {
@@ -46,10 +53,16 @@ bool Descent::solve(const DescentOptions& options) {
   if (!coasts && !set_.momentum.isZero(0)) {
     // The path's last step predicts this one.
     moves_[0].beta = set_.momentum;
-    compute_eta(moves_[0]);
+    if (options.n_before > 0 && !is_tight()) {
+      moves_[0].eta = set_.state.eta - start_eta_;
+      moves_[0].error = 4 * kRounding * set_.state.eta.norm();
+    } else {
+      compute_eta(moves_[0]);
+    }
     n_moves_ = 1;
-    accelerate();
   }
+  start_eta_ = set_.state.eta;
+  if (n_moves_ > 0) accelerate();
 
   bool converged = false, by_factor = false;
   double swept = 0, target = 0;
@@ -59,8 +72,8 @@ bool Descent::solve(const DescentOptions& options) {
     // A sweep sees its own coordinates' violations, so the full gradient is needed less often.
     if (by_factor || swept <= target || iteration % 16 == 0 ||
         iteration >= options.max_iterations) {
-      if (iteration == 0 && !coasts) earlier_gradient_.swap(gradient_);
-      if (iteration > 0 || !coasts) set_.dots(set_.state.residual, gradient_);
+      if (iteration == 0 && !coasts && exact_factor_) earlier_gradient_ = gradient_;
+      if (iteration > 0 || !coasts) update_gradient(iteration > 0 || options.n_before > 0);
       const double worst = measure();
       if (iteration == 0 && coasts) anticipate(ahead);
       converged = worst <= 1;
@@ -81,6 +94,8 @@ bool Descent::solve(const DescentOptions& options) {
         wasted_work_ = 0;
       }
       stale_ = false;
+      // Slow progress may be the fault of float32.
+      if (iteration >= (exact_factor_ ? 12 : 40) || n_stuck > 0) factor_.allow_rounding(false);
       propose_by_factor();
     } else {
       swept = propose_by_sweep();
@@ -113,6 +128,26 @@ double Descent::objective(const Dense& beta, const LossState& state) const {
          (threshold_ * beta.array().abs() + 0.5 * ridge_ * beta.array().square()).sum();
 }
 
+void Descent::update_gradient(bool continues) {
+  const Dense& residual = set_.state.residual;
+  if (continues && factor_.is_rounded() && last_residual_.size() > 0) {
+    // Only the change is taken in float32, so its error is far below the gradient's own size.
+    last_residual_ = residual - last_residual_;
+    const auto weights = set_.loss().weights().array().max(1e-300);
+    const double length = std::sqrt((last_residual_.array().square().colwise() / weights).sum());
+    gradient_error_ += rounded_dot_error(set_.rows()) * length;
+    if (gradient_error_ < 0.2 * allowed_.minCoeff()) {
+      set_.dots(last_residual_, gradient_change_, true);
+      gradient_ += gradient_change_;
+      last_residual_ = residual;
+      return;
+    }
+  }
+  set_.dots(residual, gradient_);
+  gradient_error_ = 0;
+  last_residual_ = residual.leftCols(factor_.is_rounded() ? residual.cols() : 0);
+}
+
 double Descent::measure() {
   if (set_.size() == 0) return 0;
   pull_ = gradient_.array() - ridge_ * set_.beta.array();
@@ -126,7 +161,8 @@ double Descent::measure() {
     violation[i] = pull[i] - (beta[i] == 0 ? at_zero : std::copysign(threshold[i], beta[i]));
   }
   push_ = violation_;
-  return (violation_.abs().colwise() / allowed_).maxCoeff<Eigen::PropagateNaN>();
+  return ((violation_.abs() + gradient_error_).colwise() / allowed_)
+      .maxCoeff<Eigen::PropagateNaN>();
 }
 
 void Descent::anticipate(double ahead) {
@@ -253,6 +289,21 @@ void Descent::propose_by_factor() {
   compute_eta(move);
 }
 
+bool Descent::plan_visits(Index output) {
+  visits_.clear();
+  bool local = n_sweeps_ > 1;
+  for (Index slot = 0; slot < set_.size(); ++slot) {
+    const WorkingSet::Column& column = set_.column(slot);
+    local = local && !column.sparse && column.values.size() < set_.rows();
+    if (set_.beta(slot, output) != 0 ||
+        std::abs(pull_(slot, output)) >= (local ? 0.8 : 0.98) * threshold_(slot, output)) {
+      visits_.emplace_back(column.first_row, slot);
+    }
+  }
+  if (local) std::sort(visits_.begin(), visits_.end());
+  return local;
+}
+
 double Descent::propose_by_sweep() {
   Move& move = moves_[0];
   move.beta.setZero(set_.size(), set_.width());
@@ -266,15 +317,10 @@ double Descent::propose_by_sweep() {
     model_residual_ = set_.state.residual.col(output);
     const double* weights = model_weights_.data();
     double* residual = model_residual_.data();
-    for (Index visit = 0, slot = 0; visit < n_sweeps_ * set_.size(); ++visit, ++slot) {
-      if (slot == set_.size()) {
-        if (worst <= 1) break;
-        slot = 0;
-        worst = 0;
-      }
+    // Minimises the model along one coordinate, and returns the violation that it had.
+    const auto visit = [&](Index slot) {
       const double was = set_.beta(slot, output), now = was + move.beta(slot, output);
       const double threshold = threshold_(slot, output);
-      if (now == 0 && std::abs(pull_(slot, output)) < 0.98 * threshold) continue;
       const WorkingSet::Column& column = set_.column(slot);
       const double* values = column.values.data();
       const std::int32_t* rows = column.rows.data();
@@ -292,8 +338,7 @@ double Descent::propose_by_sweep() {
       const double next =
           std::copysign(std::max(std::abs(free) - threshold, 0.0), free) / curvature;
       const double change = (next - was) - move.beta(slot, output);
-      if (change == 0) continue;
-      worst = std::max(worst, std::abs(change) * curvature / allowed_[slot]);
+      if (change == 0) return 0.0;
       move.beta(slot, output) = next - was;
       if (column.sparse) {
         for (Index at = 0; at < count; ++at) {
@@ -303,6 +348,21 @@ double Descent::propose_by_sweep() {
         model_residual_.segment(column.first_row, count) -=
             change * column.values.cwiseProduct(run_weights);
       }
+      return std::abs(change) * curvature / allowed_[slot];
+    };
+    const bool local = plan_visits(output);
+    const Index n_visits = std::ssize(visits_), window = local ? kWindow : n_visits;
+    for (Index first = 0; first < n_visits; first += window) {
+      // A window reaches back into the one before, whose end it has just disturbed.
+      const Index begin = std::max<Index>(first - kWindow / 4, 0),
+                  end = std::min(first + window, n_visits);
+      double met = kInfinity;
+      for (int sweep = 0; sweep < (local ? kLocalSweeps : n_sweeps_) && met > (local ? 0.5 : 1);
+           ++sweep) {
+        met = 0;
+        for (Index at = begin; at < end; ++at) met = std::max(met, visit(visits_[at].second));
+      }
+      worst = std::max(worst, met);
     }
     // Rows of weight 0 get no change, and their predictor is never used.
     move.eta.col(output) = (set_.state.residual.col(output) - model_residual_).array() /
@@ -322,8 +382,7 @@ void Descent::compute_eta(Move& move) {
 
 void Descent::mend(Move& move) {
   // An eta that strays from its beta looks like a way downhill, and acceleration would pursue it.
-  const bool tight = options_.tolerance.ceiling < 1e4 * options_.tolerance.floor;
-  if (move.error > (tight ? 1e-13 : 1e-9) * move.eta.norm()) compute_eta(move);
+  if (move.error > (is_tight() ? 1e-13 : 1e-9) * move.eta.norm()) compute_eta(move);
 }
 
 bool Descent::take(const Move& move) {

@@ -25,7 +25,8 @@ class Descent {
   Descent(WorkingSet& set, ActiveFactor& factor) : set_(set), factor_(factor) {}
 
   /// Call for each new problem. With `prefer_sweeps`, the factor is used only if sweeps stall.
-  void reset(bool prefer_sweeps);
+  /// `share_factor` keeps it in float64, for a homotopy.
+  void reset(bool prefer_sweeps, bool share_factor);
 
   /// Returns whether the tolerance was met.
   bool solve(const DescentOptions& options);
@@ -42,8 +43,11 @@ class Descent {
   };
   static constexpr int kMemory = 3;
 
+  bool is_tight() const { return options_.tolerance.ceiling < 1e4 * options_.tolerance.floor; }
   void set_penalties();
   double objective(const Dense& beta, const LossState& state) const;
+  /// Brings `gradient_` up to date. If `continues`, it is that of an earlier fit on the same set.
+  void update_gradient(bool continues);
   /// Returns the worst violation at `gradient_`, in units of its tolerance.
   double measure();
   /// Adds the coefficients that will enter if the gradient goes on as it has, by `ahead` steps.
@@ -51,6 +55,8 @@ class Descent {
   bool factor_pays(Index iterations);
   void sync_factor();
   void propose_by_factor();
+  /// Lists the slots worth visiting, and returns whether they are to be taken in windows.
+  bool plan_visits(Index output);
   /// Returns the worst violation that the sweep met, in units of its tolerance.
   double propose_by_sweep();
   /// Takes as much of the proposal as lowers the objective, and returns that share.
@@ -80,6 +86,11 @@ class Descent {
   Dense earlier_gradient_;
   double earlier_alpha_ = 0;
   Eigen::ArrayXd allowed_;
+  /// The residual at which `gradient_` stands, and a bound on the error of its float32 updates.
+  Dense last_residual_, gradient_change_;
+  double gradient_error_ = 0;
+  /// Where the last solve began.
+  Dense start_eta_;
   Dense gradient_, start_, trial_beta_, correction_, curved_;
   LossState trial_;
   /// Newest first.
@@ -91,6 +102,8 @@ class Descent {
   Eigen::Array<bool, Eigen::Dynamic, Eigen::Dynamic> in_factor_;
   std::vector<double> remaining_, direction_;
   Vector model_residual_, model_weights_;
+  /// The first row and the slot of each column that a sweep visits.
+  std::vector<std::pair<Index, Index>> visits_;
 };
 
 }  // namespace corrsel

@@ -29,6 +29,11 @@ struct ScalingOptions {
 
 Scaling make_scaling(const Matrix& X, const Vector& weights, const ScalingOptions& options);
 
+/// For columns that are already centred.
+inline Scaling plain_scaling(const Vector& inverse_norm, const Vector& unit) {
+  return {Vector::Zero(unit.size()), inverse_norm, unit, Vector()};
+}
+
 /// Whether a column is sparse enough to be worked on through its stored entries.
 inline bool is_thin(const Matrix& X, Index column) { return 4 * X.stored(column) <= X.rows(); }
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "core/parallel.hpp"
+#include "linear/rotation.hpp"
 
 namespace corrsel {
 namespace {
@@ -80,6 +81,9 @@ class Fitter {
       options.exact_df = true;
       options.knots = loss_->is_quadratic() && model_.l1_ratio == 1 && options.alphas.empty();
       options.stop = [&](const Path& path) { return criterion->exhausted(path); };
+      if (model_.support_only && rule == Rule::aicc && !options.knots) {
+        options.look_between = std::bind_front(&Criterion::may_dip_between, &*criterion);
+      }
     }
     if (model_.support_only) options.refit = false, options.polished_alpha = -1;
 
@@ -118,10 +122,19 @@ class Fitter {
         weights = adapt_weights(weights, scaling, path.at(0));
         n_missed += path.n_missed();
       }
-      const Path path = fit_path(problem(scaling, *loss, weights), options, driver);
-      n_missed += path.n_missed();
+      const auto score = [&](const Matrix& columns, const Path& path) {
+        n_missed += path.n_missed();
+        deviance[k] = held_out_deviance(columns, model_.response, fold, path, blends);
+      };
+      const Problem training = problem(scaling, *loss, weights);
+      if (Rotation::applies(training, options)) {
+        // Scoring needs no coefficient for each of X's columns.
+        const Rotation rotation(training, options);
+        score(view_of(rotation.columns()), rotation.fit(driver));
+      } else {
+        score(X_, fit_path(training, options, driver));
+      }
       test_weights[k] = model_.response.weights(fold.test).sum();
-      deviance[k] = held_out_deviance(X_, model_.response, fold, path, blends);
     });
     fit.cv = summarise_folds(test_weights, std::move(deviance));
     fit.n_missed += n_missed;

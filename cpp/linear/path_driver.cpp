@@ -12,6 +12,7 @@ constexpr double kLongestStep = 0.8;
 /// Below this share of the largest alpha, a fit is the unpenalised one for all purposes.
 constexpr double kNegligibleAlpha = 1e-10;
 constexpr double kTightTol = 1e-9;
+constexpr Index kFewColumns = 64;
 
 }  // namespace
 
@@ -40,7 +41,7 @@ double PathDriver::start(const Problem& problem, const PathOptions& options) {
   }
   set_.add(features_);
   if (!features_.empty()) drop_redundant();
-  descent_.reset(options.prefer_sweeps || options.orthogonal);
+  descent_.reset(options.prefer_sweeps || options.orthogonal, options.knots);
   n_knots_ = 0;
   const double tight = 1e-11 * gradient_scale_;
   null_converged_ = descent_.solve({0, {kInfinity, tight, tight}, options.max_iterations});
@@ -78,9 +79,13 @@ Path PathDriver::fit(const Problem& problem, const PathOptions& options) {
     add_all_columns();
     complete = advance(0);
   }
+  if (!complete && options.look_between && n_usable_ <= kFewColumns && alphas_ == requested_) {
+    search_grid();
+    complete = true;
+  }
   while (!complete) {
     // With few columns left out, watching them costs more than working on them.
-    if (n_usable_ <= 64 + set_.size() + set_.size() / 4) add_all_columns();
+    if (n_usable_ <= kFewColumns + set_.size() + set_.size() / 4) add_all_columns();
     const double target = next_target();
     choose_columns(target);
     for (bool again = false;; again = true) {
@@ -231,6 +236,36 @@ bool PathDriver::advance(double target) {
   return complete;
 }
 
+void PathDriver::search_grid() {
+  struct Gap {
+    /// Two points of the path, and the positions of their alphas.
+    Index upper, lower, first, last;
+  };
+  std::vector<Gap> gaps;
+  add_all_columns();
+  const Index end = std::ssize(alphas_) - 1;
+  for (Index at = path_.size() - 1, next = 0; at < end; at = next) {
+    for (next = at + 1; next < end && alphas_[next + 1] >= 0.4 * alphas_[at];) ++next;
+    record(alphas_[next], solve(alphas_[next], std::ssize(gaps)));
+    gaps.push_back({path_.size() - 2, path_.size() - 1, at, next});
+    if (options_->stop && options_->stop(path_)) break;
+  }
+  Dense lower;
+  for (size_t k = 0; k < gaps.size(); ++k) {
+    const Gap gap = gaps[k];
+    const Index middle = (gap.first + gap.last) / 2;
+    if (middle == gap.first || !options_->look_between(path_, gap.upper, gap.lower)) continue;
+    restore(gap.lower);
+    lower = set_.beta;
+    restore(gap.upper);
+    set_.beta = 0.5 * (set_.beta + lower);
+    set_.evaluate();
+    record(alphas_[middle], solve(alphas_[middle]));
+    gaps.push_back({gap.upper, path_.size() - 1, gap.first, middle});
+    gaps.push_back({path_.size() - 1, gap.lower, middle, gap.last});
+  }
+}
+
 void PathDriver::advance_to_knot() {
   ++n_knots_;
   const double reached = homotopy_.advance(alpha_, alphas_.back());
@@ -285,14 +320,10 @@ void PathDriver::restore(Index point) {
 }
 
 double PathDriver::ridge_df(double alpha) {
-  const std::vector<Coordinate> active = set_.active();
-  Index n_free = 0;
-  double if_orthogonal = 0;
-  for (const auto [slot, output] : active) {
-    n_free += set_.is_free(slot) && set_.feature(slot) >= 0;
-    if_orthogonal += 1 / (1 + alpha * set_.l2[slot]);
+  if (const auto squares = options_->spectrum.array(); squares.size() > 0) {
+    return set_.problem().intercept + (squares / (squares + alpha).max(1e-300)).sum();
   }
-  if (options_->orthogonal && n_free == 0) return if_orthogonal;
+  const std::vector<Coordinate> active = set_.active();
   const Index n = set_.rows(), length = n * set_.width();
   if (std::ssize(active) <= 2 * length) {
     df_factor_.restart(alpha);

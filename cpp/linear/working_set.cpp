@@ -47,6 +47,7 @@ WorkingSet::Column& WorkingSet::open_slot(Index feature) {
   column.feature = feature;
   column.first_row = 0;
   column.sparse = false;
+  column.rounded.clear();
   return column;
 }
 
@@ -127,8 +128,8 @@ void WorkingSet::retain(IndexSpan slots) {
   momentum.conservativeResize(size_, Eigen::NoChange);
 }
 
-void WorkingSet::dots(IndexSpan slots, const double* vectors, Index stride, Index count,
-                      Dense& out) {
+void WorkingSet::dots(IndexSpan slots, const double* vectors, Index stride, Index count, Dense& out,
+                      bool rounded) {
   const Index n_slots = std::ssize(slots);
   out.resize(n_slots, count);
   if (n_partial_ > 0) {
@@ -139,13 +140,42 @@ void WorkingSet::dots(IndexSpan slots, const double* vectors, Index stride, Inde
     }
     return;
   }
+  if (rounded) return rounded_dots(slots, vectors, stride, out);
   pointers_.resize(n_slots);
   for (Index i = 0; i < n_slots; ++i) pointers_[i] = columns_[slots[i]].values.data();
   column_dots<double>(pointers_, vectors, stride, count, rows(), out.data(), n_slots);
 }
 
-void WorkingSet::dots(const Dense& vectors, Dense& out) {
-  dots(IndexSpan(all_slots_).first(size_), vectors.data(), rows(), vectors.cols(), out);
+void WorkingSet::rounded_dots(IndexSpan slots, const double* vectors, Index stride, Dense& out) {
+  const Index n = rows();
+  rounded_pointers_.clear();
+  for (Index slot : slots) {
+    Column& column = columns_[slot];
+    if (column.rounded.empty())
+      column.rounded.assign(column.values.data(), column.values.data() + n);
+    rounded_pointers_.push_back(column.rounded.data());
+  }
+  rounded_vectors_.resize(n * out.cols());
+  factors_.resize(out.cols());
+  for (Index k = 0; k < out.cols(); ++k) {
+    // At unit length a vector fits a float whatever its unit. Subnormal floats would be slow.
+    const double* from = vectors + k * stride;
+    float* to = &rounded_vectors_[k * n];
+    factors_[k] = std::max(Vector::Map(from, n).norm(), 1e-150);
+    const double inverse = 1 / factors_[k];
+#pragma omp simd
+    for (Index i = 0; i < n; ++i) {
+      const double value = inverse * from[i];
+      to[i] = static_cast<float>(std::abs(value) > 1e-25 ? value : 0);
+    }
+  }
+  column_dots<float>(rounded_pointers_, rounded_vectors_.data(), n, out.cols(), n, out.data(),
+                     out.rows());
+  for (Index k = 0; k < out.cols(); ++k) out.col(k) *= factors_[k];
+}
+
+void WorkingSet::dots(const Dense& vectors, Dense& out, bool rounded) {
+  dots(IndexSpan(all_slots_).first(size_), vectors.data(), rows(), vectors.cols(), out, rounded);
 }
 
 void WorkingSet::unpack(Index slot, double* out) const {

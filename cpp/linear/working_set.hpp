@@ -34,6 +34,8 @@ class WorkingSet {
   struct Column {
     Index feature = -1;
     Vector values;
+    /// The values in float32, once they have been asked for.
+    std::vector<float> rounded;
     std::vector<std::int32_t> rows;
     Index first_row = 0;
     bool sparse = false;
@@ -66,10 +68,13 @@ class WorkingSet {
   /// Keeps the listed slots, which must rise, and numbers them from 0.
   void retain(IndexSpan slots);
 
-  /// out(i, k) = column slots[i] . (vectors + k * stride), for `count` vectors.
-  void dots(IndexSpan slots, const double* vectors, Index stride, Index count, Dense& out);
+  /// out(i, k) = column slots[i] . (vectors + k * stride), for `count` vectors. If `rounded`,
+  /// float32 may be used, with an error up to `rounded_dot_error` times the sum of the terms'
+  /// sizes.
+  void dots(IndexSpan slots, const double* vectors, Index stride, Index count, Dense& out,
+            bool rounded = false);
   /// The same for every slot, against the columns of a matrix.
-  void dots(const Dense& vectors, Dense& out);
+  void dots(const Dense& vectors, Dense& out, bool rounded = false);
 
   /// Writes a column out in full.
   void unpack(Index slot, double* out) const;
@@ -91,12 +96,15 @@ class WorkingSet {
  private:
   bool is_full(const Column& column) const { return column.values.size() == rows(); }
   Column& open_slot(Index feature);
+  void rounded_dots(IndexSpan slots, const double* vectors, Index stride, Dense& out);
 
   const Problem* problem_ = nullptr;
   Index size_ = 0, n_partial_ = 0;
   std::vector<Column> columns_;
   std::vector<std::int32_t> slot_of_;
   std::vector<const double*> pointers_;
+  std::vector<const float*> rounded_pointers_;
+  std::vector<float> rounded_vectors_;
   std::vector<double> factors_, block_;
   Indices all_slots_, dense_features_;
 };

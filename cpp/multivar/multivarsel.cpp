@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "core/random.hpp"
+#include "core/stream.hpp"
 #include "linear/reduction.hpp"
 
 namespace corrsel {
@@ -132,12 +132,24 @@ EntryCrossValidation cross_validate_entries(const WhitenedData& data,
 }
 
 void draw_half(std::uint64_t seed, Index resample, Dense& mask) {
-  const Key key = Key(seed).child(resample);
-  // Each entry is taken with the chance that leaves exactly half taken in the end.
-  double wanted = static_cast<double>(mask.size() / 2);
-  for (Index at = 0; at < mask.size(); ++at) {
-    const double uniform = static_cast<double>(key.child(at).bits() >> 11) * 0x1p-53;
-    wanted -= mask.data()[at] = uniform * static_cast<double>(mask.size() - at) < wanted;
+  // A fair coin for each entry; then random entries of the larger side change over.
+  Stream stream(Key(seed).child(resample));
+  double* taken = mask.data();
+  Index excess = -(mask.size() / 2);
+  for (Index first = 0; first < mask.size(); first += 32) {
+    const auto coins = static_cast<std::uint32_t>(stream.below(Index(1) << 32));
+    const int count = static_cast<int>(std::min<Index>(32, mask.size() - first));
+    for (int k = 0; k < count; ++k) {
+      const int coin = (coins >> k) & 1;
+      taken[first + k] = coin;
+      excess += coin;
+    }
+  }
+  while (excess != 0) {
+    double& entry = taken[stream.below(mask.size())];
+    if ((entry == 1) != (excess > 0)) continue;
+    excess += excess > 0 ? -1 : 1;
+    entry = 1 - entry;
   }
 }
 

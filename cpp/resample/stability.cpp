@@ -69,12 +69,20 @@ class HalfFitter {
     parallel_blocks(p, columns_per_task(n), [&](Index first, Index width) {
       for (Index at = first; at < first + width; ++at) {
         const Index j = order_[at];
-        const float* from = units_.values().col(j).data();
-        float* to = data_->column(at).data();
-        for (Index i = 0; i < n; ++i) to[i * kLanes] = from[rows_[i]];
         stored_.offset[at] = units_.means()[j];
         stored_.scale[at] = units_.lengths()[j];
         model_.penalty_weights[at] = whole_.penalty_weights[j];
+      }
+      for (Index at = first; at < first + width; at += kLanes) {
+        // The last panel's spare lanes repeat its last column.
+        const float* from[kLanes];
+        for (int lane = 0; lane < kLanes; ++lane) {
+          from[lane] = units_.values().col(order_[std::min(at + lane, p - 1)]).data();
+        }
+        float* to = data_->panel(at / kLanes).data();
+        for (Index row : rows_) {
+          for (const float* column : from) *to++ = column[row];
+        }
       }
     });
   }
@@ -106,6 +114,7 @@ class HalfFitter {
     const std::unique_ptr<Loss> loss = make_loss(model_.response);
     PathOptions options = model_.path;
     options.knots = loss->is_quadratic();
+    options.stops_early = true;
     options.stop = [&](const Path& path) { return pick(path, 0, path.size()); };
     const bool intercept = model_.response.family != Family::cox;
     const Path path =

@@ -20,6 +20,7 @@ class CoxElasticNet(PenalisedSelector):
     """Proportional hazards with l1 and l2 penalties.
 
     y has the columns (time, event), or is a record array as scikit-survival makes them.
+    `strata_` holds the labels of the fitted strata, or None.
     """
 
     _family = "cox"
@@ -54,7 +55,10 @@ class CoxElasticNet(PenalisedSelector):
         groups: ArrayLike | None = None,
         strata: ArrayLike | None = None,
     ) -> Self:
-        """Fit the path, and choose alpha. Each of `strata` has its own baseline hazard."""
+        """Fit the path, and choose alpha. Each of `strata` has its own baseline hazard.
+
+        Whole numbers in `sample_weight` count as repeated rows.
+        """
         features = self._start_fit(X, self.keep)
         outcome = read_outcome(
             y, features, "cox", sample_weight=sample_weight, groups=groups, strata=strata

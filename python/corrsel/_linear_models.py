@@ -168,7 +168,7 @@ class LogisticElasticNet(ClassifierMixin, PenalisedSelector):
         self.coef_, self.intercept_ = np.atleast_2d(self.coef_), np.atleast_1d(self.intercept_)
 
     def decision_function(self, X: ArrayLike, alpha: float | None = None) -> Floats:
-        """The log odds of `classes_[1]`, or with more classes a score for each."""
+        """The log odds of `classes_[1]`, or a score for each of more; `alpha` as in `predict`."""
         return self._linear_predictor(X, alpha)
 
     def predict_proba(self, X: ArrayLike, alpha: float | None = None) -> Floats:
@@ -177,6 +177,6 @@ class LogisticElasticNet(ClassifierMixin, PenalisedSelector):
         return expected_response(self.path_.family, np.c_[-eta, eta] if eta.ndim == 1 else eta)
 
     def predict(self, X: ArrayLike, alpha: float | None = None) -> NDArray[Any]:
-        """The most probable class."""
+        """The most probable class, at `alpha_` or at another alpha on `path_`."""
         eta = self._linear_predictor(X, alpha)
         return self.classes_[(eta > 0).astype(np.intp) if eta.ndim == 1 else eta.argmax(axis=1)]

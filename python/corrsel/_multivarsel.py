@@ -254,7 +254,7 @@ class MultiVarSel(Selector, Estimator):
         return plots.frequency_map(self, ax)
 
     def plot_selected(self, ax: Axes | None = None, *, positions: ArrayLike | None = None) -> Axes:
-        """Draw each predictor's selected responses along an axis, such as their m/z."""
+        """Draw each predictor's selected responses at their `positions`, such as m/z."""
         check_is_fitted(self)
         return plots.selected_responses(self, ax, positions=positions)
 

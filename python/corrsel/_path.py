@@ -90,7 +90,7 @@ class Path:
         return coef.reshape(*self.intercepts.shape[1:], -1), intercept
 
     def decision_function(self, X: ArrayLike, alpha: float | ArrayLike | None = None) -> Floats:
-        """The linear predictor, with the shapes of `predict`."""
+        """The linear predictor, with the `alpha` and the shapes of `predict`."""
         features = read_features(X, self._encoding)
         wanted = self.alphas if alpha is None else np.asarray(alpha)
         fits = [self.coef_at(one) for one in wanted.ravel().tolist()]
@@ -108,7 +108,7 @@ class Path:
         return expected_response(self.family, self.decision_function(X, alpha))
 
     def plot(self, ax: Axes | None = None, *, against: str = "alpha", n_names: int = 8) -> Axes:
-        """Draw the coefficients against "alpha" or their "norm"; see `corrsel.plots.path`."""
+        """Draw the coefficients against "alpha" or their "norm", and name `n_names` of them."""
         return plots.path(self, ax, against=against, n_names=n_names)
 
 
@@ -183,8 +183,10 @@ def enet_path(
         The last alpha over the first: 0.01 by default, and 1e-4 with more rows than columns.
     tol : float
         No fit violates the optimality conditions by more than this share of its alpha.
-
-    The other options are those of `ElasticNet` and `CoxElasticNet`.
+    sample_weight, penalty_weights, keep, relaxed, standardize, fit_intercept, max_iter, n_jobs
+        As for `ElasticNet` and its `fit`.
+    strata, ties
+        As for `CoxElasticNet` and its `fit`.
 
     Returns
     -------

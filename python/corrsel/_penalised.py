@@ -101,7 +101,7 @@ class PenalisedModel(Estimator):
         return eta[:, 0] if eta.shape[1] == 1 else eta
 
     def plot(self, ax: Axes | None = None, *, against: str = "alpha", n_names: int = 8) -> Axes:
-        """Draw the path against "alpha" or the "norm", with the chosen fit marked."""
+        """Draw the path against "alpha" or the "norm", with the chosen fit and `n_names` names."""
         check_is_fitted(self)
         return plots.path(self.path_, ax, against=against, n_names=n_names, chosen=self.alpha_)
 

@@ -37,6 +37,9 @@ if TYPE_CHECKING:
 # The fitted tables have one entry per level and feature.
 MAX_TABLE_ENTRIES = 50_000_000
 
+# Frequencies average over many fits, so each can do with few folds and alphas.
+_GROUPED_LASSO = ModelOptions(alpha="cv", cv=5, alphas=40, random_state=None)
+
 
 class SelectBoost(Selector, Estimator):
     """Give each feature a confidence index that accounts for its correlates.
@@ -195,7 +198,7 @@ class SelectBoost(Selector, Estimator):
         self, features: Features, y: Any, outcome: Outcome, n_threads: int, seed: int
     ) -> CoreRunner | JoblibRunner:
         if self.selector is None:
-            options = ModelOptions(alpha="cv" if outcome.has_repeats else "aicc", random_state=None)
+            options = _GROUPED_LASSO if outcome.has_repeats else ModelOptions(alpha="aicc")
         elif isinstance(self.selector, PenalisedSelector):
             options = self.selector._options()
         elif outcome.stratum_labels is not None:
@@ -291,6 +294,6 @@ class SelectBoost(Selector, Estimator):
     def plot_frequencies(
         self, ax: Axes | None = None, *, top: int = 8, monotone: bool = False
     ) -> Axes:
-        """Draw each feature's frequency against c0, with the best ones named."""
+        """Draw each feature's frequency, raw or `monotone`, against c0. The best are named."""
         check_is_fitted(self)
         return plots.frequencies(self, ax, top=top, monotone=monotone)

@@ -119,7 +119,8 @@ def compare_whitenings(
 ) -> pd.DataFrame:
     """By noise model, simplest first: the whitened residuals' `pvalue`, `white` and `statistic`.
 
-    A model that cannot be fitted at this number of responses is left out.
+    A model that cannot be fitted at this number of responses is left out. `order` holds the AR and
+    MA orders of "arma".
     """
     rows = _read_residuals(residuals)
     warn_if_few_degrees(_rank(rows))

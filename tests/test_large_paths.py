@@ -1,0 +1,77 @@
+"""The routes that only large problems take: a float32 factor, and ridge on few axes."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.model_selection import KFold
+
+import corrsel as cs
+from oracles import violations
+from test_paths import FAMILIES, design, response
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("kind", ["factor", "genotypes", "twins", "near twins", "units"])
+@pytest.mark.parametrize(("l1_ratio", "tol"), [(1, 1e-3), (0.5, 1e-7)])
+def test_optimal_with_hundreds_of_coefficients(family, kind, l1_ratio, tol):
+    rng = np.random.default_rng(0)
+    X = design(rng, kind.removeprefix("near "), 330, 420)
+    X += 1e-3 * rng.normal(size=X.shape) * (kind == "near twins")
+    y, options = response(rng, family, X), {"standardize": kind != "units"}
+    ratio = 1e-4 if kind == "units" else 0.02
+    path = cs.enet_path(X, y, family, l1_ratio, 12, ratio, tol, **options)
+    assert path.n_selected.max() > 100
+    assert violations(path, X, y, l1_ratio, **options).max() <= tol
+
+
+@pytest.mark.parametrize("unit", [1e-60, 1e60])
+def test_float32_does_not_see_the_unit_of_y(unit):
+    rng = np.random.default_rng(1)
+    X = design(rng, "plain", 300, 400)
+    y = unit * response(rng, "gaussian", X)
+    assert violations(cs.enet_path(X, y, alphas=30), X, y).max() <= 1e-3
+
+
+def test_more_rows_than_one_run_of_the_kernel():
+    rng = np.random.default_rng(2)
+    X = design(rng, "factor", 2 * 1536 + 3, 60)
+    y = response(rng, "binomial", X)
+    assert violations(cs.enet_path(X, y, "binomial", alphas=20), X, y).max() <= 1e-3
+
+
+@pytest.mark.parametrize(("share", "p"), [(0.3, 160), (0.01, 160)])
+def test_tall_lasso_at_one_alpha(share, p):
+    rng = np.random.default_rng(3)
+    X = design(rng, "plain", 400, p)
+    y = response(rng, "gaussian", X)
+    fit = cs.Lasso(share * cs.enet_path(X, y, alphas=1).alphas[0]).fit(X, y)
+    assert violations(fit.path_, X, y)[-1] <= 1e-8
+
+
+def ridge_by_svd(X, y, alphas, X_new):
+    """Predictions (rows x alphas) and degrees of freedom."""
+    mean, scale = X.mean(axis=0), X.std(axis=0)
+    U, singular, Vt = np.linalg.svd((X - mean) / scale, full_matrices=False)
+    inverse = singular[:, None] / (singular[:, None] ** 2 + len(y) * alphas / y.std())
+    coefs = Vt.T @ (inverse * (U.T @ (y - y.mean()))[:, None])
+    return y.mean() + (X_new - mean) / scale @ coefs, singular @ inverse
+
+
+@pytest.mark.parametrize(
+    ("kind", "p"),
+    [("plain", 3000), ("factor", 3000), ("twins", 3000), ("plain", 190), ("twins", 120)],
+)
+def test_ridge_against_the_singular_values(kind, p):
+    rng, n = np.random.default_rng(4), 200
+    X = design(rng, kind, n, p)
+    y, folds = response(rng, "gaussian", X), KFold(3)
+    fit = cs.Ridge(alphas=20, cv=folds).fit(X, y)
+    alphas = fit.path_.alphas
+    expected, df = ridge_by_svd(X, y, alphas, X)
+    assert_allclose(fit.path_.predict(X), expected, atol=1e-6)
+    for k, (train, test) in enumerate(folds.split(X)):
+        errors = ridge_by_svd(X[train], y[train], alphas, X[test])[0] - y[test, None]
+        assert_allclose(fit.cv_results_[f"fold_{k}"], (errors**2).mean(axis=0), rtol=1e-5)
+    aicc = n * np.log(((expected - y[:, None]) ** 2).mean(axis=0)) + 2 * n * df / (n - df - 1)
+    scores = cs.Ridge("aicc", alphas=20).fit(X, y).criterion_
+    assert_allclose(scores, aicc[: len(scores)], rtol=1e-6)
