@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import corrsel as cs
-from corrsel import _boost_selectors, _confidence
+from corrsel import _boost_selectors, _confidence, _grouping
 from corrsel._features import read_features
 from corrsel._grouping import Correlations
 
@@ -82,6 +82,24 @@ def test_the_core_loop_equals_refitting_the_model_on_each_draw(family, model):
     outside = boost(lambda X, y: clone(model).fit(X, y).get_support(), family=family).fit(X, y)
     assert 0 < inside.frequencies_[1:].mean() < 0.5
     assert_array_equal(inside.frequencies_, outside.frequencies_)
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson", "cox"])
+def test_searching_the_grid_finds_the_whole_paths_choice(family):
+    models = {
+        "binomial": cs.LogisticElasticNet,
+        "poisson": cs.PoissonElasticNet,
+        "cox": cs.CoxElasticNet,
+    }
+    (X, y), model = problem(family=family), models[family]("aicc", l1_ratio=1)
+    # With one resample to a level, each row of frequencies is one fit.
+    options = {"c0": np.linspace(0.3, 0.8, 150), "n_resamples": 1, "family": family}
+    inside, outside = (
+        cs.SelectBoost(selector, random_state=0, n_jobs=1, **options).fit(X, y).frequencies_
+        for selector in (model, lambda X, y: clone(model).fit(X, y).get_support())
+    )
+    assert len(np.unique(inside, axis=0)) > 30
+    assert (inside == outside).all(axis=1).mean() >= 0.98
 
 
 def test_covariates_are_regressed_out_of_groups_and_draws():
@@ -235,6 +253,7 @@ def test_same_result_when_threads_share_a_resample(monkeypatch):
     X = np.c_[X, np.random.default_rng(0).normal(size=(50, 9000))]
     expected = boost(n_jobs=1).fit(X, y)
     monkeypatch.setattr(_boost_selectors, "MEMORY_BUDGET", 0)
+    monkeypatch.setattr(_grouping, "_MAX_KEPT_ENTRIES", 0)
     assert_array_equal(boost(n_jobs=3).fit(X, y).frequencies_, expected.frequencies_)
 
 

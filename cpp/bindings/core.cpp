@@ -57,6 +57,7 @@ py::array linked_pairs(const CorrelationGraph& graph, const UnitColumns& units, 
 
 void bind_core(py::module_& module) {
   module.def("default_threads", &default_threads);
+  module.attr("LEVEL_SLACK") = kLevelSlack;
 
   py::class_<Matrix>(module, "Matrix", py::module_local());
   // A view keeps its arrays alive, so they must not be converted on the way in.
@@ -76,6 +77,7 @@ void bind_core(py::module_& module) {
       .def_property_readonly("means", &UnitColumns::means)
       .def_property_readonly("loadings", &UnitColumns::loadings)
       .def_property_readonly("lengths", &UnitColumns::lengths)
+      .def("without_values", &UnitColumns::without_values)
       .def("exact", [](const UnitColumns& units, const IndexArray& columns) {
         return units.exact(to_indices(columns));
       });

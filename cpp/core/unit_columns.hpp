@@ -17,8 +17,8 @@ class UnitColumns {
  public:
   UnitColumns(const Matrix& X, UnitOptions options);
 
-  Index rows() const { return values_.rows(); }
-  Index cols() const { return values_.cols(); }
+  Index rows() const { return X_.rows(); }
+  Index cols() const { return X_.cols(); }
   const Eigen::MatrixXf& values() const { return values_; }
   const Dense& basis() const { return options_.basis; }
   bool is_zero(Index j) const { return lengths_[j] == 0; }
@@ -28,10 +28,21 @@ class UnitColumns {
   const Dense& loadings() const { return loadings_; }
   const Vector& lengths() const { return lengths_; }
 
+  /// A copy whose `values` are empty, which saves their memory where `exact` will do.
+  UnitColumns without_values() const { return {*this, {}}; }
+
   Dense exact(IndexSpan columns) const;
   double exact_correlation(Index a, Index b) const;
 
  private:
+  UnitColumns(const UnitColumns& other, Eigen::MatrixXf values)
+      : X_(other.X_),
+        options_(other.options_),
+        values_(std::move(values)),
+        means_(other.means_),
+        lengths_(other.lengths_),
+        loadings_(other.loadings_) {}
+
   /// Turns raw values into a unit column, and returns its length before scaling.
   double normalise(Eigen::Ref<Vector> column, double& mean, Eigen::Ref<Vector> loadings) const;
 

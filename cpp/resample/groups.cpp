@@ -27,6 +27,25 @@ void gather(const UnitColumns& units, IndexSpan columns, Eigen::MatrixXf& out) {
   for (Index k = 0; k < out.cols(); ++k) out.col(k) = units.values().col(columns[k]);
 }
 
+/// sum += values * signs, where few of the signs are not 0.
+void add_members(const Eigen::MatrixXf& values, const float* signs, double* sum) {
+  Index members[kTile], count = 0;
+  for (Index i = 0; i < values.cols(); ++i) {
+    members[count] = i;
+    count += signs[i] != 0;
+  }
+  const auto add_rows = [&]<int kRows>(Index first) {
+    auto part = Eigen::Matrix<float, kRows, 1>::Zero().eval();
+    for (Index i : IndexSpan(members, count))
+      part += signs[i] * values.col(i).template segment<kRows>(first);
+    Vector::Map(sum + first, kRows) += part.template cast<double>();
+  };
+  Index row = 0;
+  for (; row + 32 <= values.rows(); row += 32) add_rows.template operator()<32>(row);
+  for (; row + 4 <= values.rows(); row += 4) add_rows.template operator()<4>(row);
+  for (; row < values.rows(); ++row) add_rows.template operator()<1>(row);
+}
+
 /// Fits the laws at some positions by matrix products with the candidates for their groups.
 /// sign(own, candidates, r) turns each correlation into +1 or -1 for a member, and otherwise 0.
 template <class Sign>
@@ -37,6 +56,7 @@ void fit_dense_block(const UnitColumns& units, const UnitColumns& judged, IndexS
   Dense sums = Dense::Zero(units.rows(), own.size());
   Vector sizes = Vector::Zero(own.size());
   Eigen::MatrixXf own_values, values, signs, partial;
+  Eigen::VectorXf counts;
   gather(judged, own, own_values);
   for (Index first = 0; first < std::ssize(candidates); first += kTile) {
     checkpoint();
@@ -44,13 +64,18 @@ void fit_dense_block(const UnitColumns& units, const UnitColumns& judged, IndexS
         candidates.subspan(first, std::min(kTile, std::ssize(candidates) - first));
     gather(judged, some, values);
     signs.noalias() = values.transpose() * own_values;
-    for (Index k = 0; k < signs.cols(); ++k) {
-      sign(own[k], some, signs.col(k).data());
-      sizes[k] += signs.col(k).cwiseAbs().sum();
-    }
+    for (Index k = 0; k < signs.cols(); ++k) sign(own[k], some, signs.col(k).data());
+    counts = signs.cwiseAbs().colwise().sum().transpose();
+    sizes += counts.cast<double>();
     if (&judged != &units) gather(units, some, values);
-    partial.noalias() = values * signs;
-    sums += partial.cast<double>();
+    if (5 * counts.sum() > static_cast<float>(signs.size())) {
+      partial.noalias() = values * signs;
+      sums += partial.cast<double>();
+      continue;
+    }
+    for (Index k = 0; k < signs.cols(); ++k) {
+      if (counts[k] > 0) add_members(values, signs.col(k).data(), sums.col(k).data());
+    }
   }
   for (Index k = 0; k < sums.cols(); ++k) {
     fit_law(positions[k], sums.col(k), static_cast<Index>(sizes[k]), level);
@@ -61,10 +86,9 @@ void fit_dense_block(const UnitColumns& units, const UnitColumns& judged, IndexS
 
 Level threshold_level(const UnitColumns& units, const UnitColumns& judged,
                       const CorrelationGraph& graph, double c0) {
-  Indices perturbed, candidates;
+  Indices perturbed;
   for (Index j = 0; j < units.cols(); ++j) {
     if (units.is_zero(j)) continue;
-    candidates.push_back(j);
     if (graph.nearest[j] >= 0 && std::abs(graph.nearest_correlation[j]) >= c0 - kLevelSlack) {
       perturbed.push_back(j);
     }
@@ -109,7 +133,8 @@ Level threshold_level(const UnitColumns& units, const UnitColumns& judged,
     for (Index i = 0; i < count; ++i) r[i] = (r[i] > cut ? 1.f : 0.f) - (r[i] < -cut ? 1.f : 0.f);
   };
   parallel_blocks(std::ssize(perturbed), kTile, [&](Index first, Index count) {
-    fit_dense_block(units, judged, index_range(first, count), candidates, sign, level);
+    // A column that is alone is in no other's group either.
+    fit_dense_block(units, judged, index_range(first, count), perturbed, sign, level);
   });
   return level;
 }

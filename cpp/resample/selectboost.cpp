@@ -38,9 +38,11 @@ class Resampler {
   PanelMatrix untouched() const {
     PanelMatrix data(units_.rows(), std::ssize(order_));
     const Index first = laws_.directions.n_panels();
-    for (Index at = first * kLanes; at < data.cols(); ++at) {
-      data.column(at) = units_.values().col(order_[at]);
-    }
+    parallel_blocks(data.cols() - first * kLanes, 128, [&](Index done, Index count) {
+      const Index at = first * kLanes + done;
+      const Dense block = units_.exact(IndexSpan(order_).subspan(at, count));
+      for (Index k = 0; k < count; ++k) data.column(at + k) = block.col(k).cast<float>();
+    });
     add_covariates(first, data.n_panels(), data);
     return data;
   }

@@ -19,12 +19,13 @@ MAX_LEVELS = 5_000
 # A callable gets or gives the whole correlation matrix, which takes 800 MB at this size.
 MAX_MATRIX_COLUMNS = 10_000
 MAX_COMMUNITY_PAIRS = 5_000_000
-# Rounding that may separate a correlation from a level that was meant to equal it.
-SLACK = 1e-12
 # Quantiles of all |r| come from at most this many columns.
 _SAMPLED_COLUMNS = 2_000
 # The scan keeps up to this many pairs per column. Larger groups are cheaper to find again.
 _PAIRS_PER_COLUMN = 96
+_MAX_PAIRS = 8_000_000
+# With more entries in X, its float32 unit columns are made anew for each level, not kept.
+_MAX_KEPT_ENTRIES = 2e7
 
 _igraph_lock = threading.Lock()
 
@@ -62,11 +63,9 @@ class Correlations:
         self._correlation, self._grouping = correlation, grouping
         self._n_threads, self._seed = n_threads, seed
         self._inputs = features, kept, correlation, grouping
-        view = features.matrix()
-        self.units = core.UnitColumns(view, self.basis, False, n_threads)
-        self._judged = self.units
-        if correlation == "spearman":
-            self._judged = core.UnitColumns(view, self.basis, True, n_threads)
+        self._view = features.matrix()
+        self._is_large = n_rows * n_columns > _MAX_KEPT_ENTRIES
+        self.units = self._points[0].without_values()
         self._varying = np.flatnonzero(self.units.lengths > 0)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -74,8 +73,20 @@ class Correlations:
         return Correlations, (*self._inputs, 1, self._seed)
 
     @cached_property
+    def _points(self) -> tuple[core.UnitColumns, core.UnitColumns]:
+        """The unit columns with their values, and those whose products are the correlations."""
+        units = core.UnitColumns(self._view, self.basis, False, self._n_threads)
+        if self._correlation != "spearman":
+            return units, units
+        return units, core.UnitColumns(self._view, self.basis, True, self._n_threads)
+
+    @property
+    def _judged(self) -> core.UnitColumns:
+        return self._points[1]
+
+    @cached_property
     def _graph(self) -> core.CorrelationGraph:
-        budget = _PAIRS_PER_COLUMN * len(self.units.lengths)
+        budget = min(_PAIRS_PER_COLUMN * len(self.units.lengths), _MAX_PAIRS)
         return core.CorrelationGraph(self._judged, 0.0, budget, self._n_threads)
 
     @cached_property
@@ -115,10 +126,10 @@ class Correlations:
         """The columns that equal this one up to unit, origin and sign, and those signs."""
         if abs(self.nearest[1][column]) < 0.99:
             return np.array([column]), np.ones(1)
-        values = self.units.values
+        values = self._points[0].values
         close = np.flatnonzero(np.abs(values[:, column] @ values) > 0.99)
         exact = self.units.exact(np.array([column]))[:, 0] @ self.units.exact(close)
-        same = np.abs(exact) >= 1 - SLACK
+        same = np.abs(exact) >= 1 - core.LEVEL_SLACK
         return close[same], np.sign(exact[same])
 
     def levels(self, c0: Any, n_levels: int) -> Floats:
@@ -135,7 +146,7 @@ class Correlations:
                 raise ValueError(f"c0 must be a grid's name or levels from 0 to 1, got {c0!r:.80}.")
             check_count("The number of levels in c0", len(below), 1, MAX_LEVELS)
         levels = np.unique(np.r_[1.0, np.minimum(below, 1)])[::-1]
-        return levels[np.r_[True, -np.diff(levels) > SLACK]]
+        return levels[np.r_[True, -np.diff(levels) > core.LEVEL_SLACK]]
 
     def _grid(self, name: str, n_levels: int) -> Floats:
         shares = np.arange(n_levels)[::-1] / n_levels
@@ -167,6 +178,12 @@ class Correlations:
 
     def level(self, c0: float) -> core.Level:
         """The groups at one level, each with its von Mises-Fisher law."""
+        level = self._find_level(c0)
+        if self._is_large:
+            vars(self).pop("_points", None)
+        return level
+
+    def _find_level(self, c0: float) -> core.Level:
         group_of = np.arange(len(self.units.lengths))
         if callable(self._grouping):
             groups = _checked_groups(self._grouping, self._matrix, c0)
@@ -175,14 +192,14 @@ class Correlations:
             order = np.argsort(group_of, kind="stable")
             groups = np.split(order, np.cumsum(np.bincount(group_of))[:-1])
         elif callable(self._correlation):
-            groups = [np.flatnonzero(np.abs(row) >= c0 - SLACK) for row in self._matrix]
+            groups = [np.flatnonzero(np.abs(row) >= c0 - core.LEVEL_SLACK) for row in self._matrix]
         else:
-            return core.threshold_level(self.units, self._judged, self._graph, c0, self._n_threads)
-        return core.listed_level(self.units, groups, group_of, self._n_threads)
+            return core.threshold_level(*self._points, self._graph, c0, self._n_threads)
+        return core.listed_level(self._points[0], groups, group_of, self._n_threads)
 
     def _pairs(self, c0: float) -> Ints:
         if callable(self._correlation):
-            pairs = np.argwhere(np.triu(np.abs(self._matrix) >= c0 - SLACK, 1))
+            pairs = np.argwhere(np.triu(np.abs(self._matrix) >= c0 - core.LEVEL_SLACK, 1))
             if len(pairs) <= MAX_COMMUNITY_PAIRS:
                 return pairs[np.isin(pairs, self._varying).all(axis=1)]
         else:

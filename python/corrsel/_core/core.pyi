@@ -3,6 +3,8 @@ from numpy.typing import NDArray
 
 from .._types import Floats, Ints, Singles
 
+LEVEL_SLACK: float
+
 def default_threads() -> int: ...
 
 class Matrix: ...
@@ -22,6 +24,8 @@ class UnitColumns:
     def loadings(self) -> Floats: ...
     @property
     def lengths(self) -> Floats: ...
+    def without_values(self) -> UnitColumns:
+        """The caller keeps X alive."""
     def exact(self, columns: Ints, /) -> Floats: ...
 
 class CorrelationGraph:
