@@ -1,16 +1,20 @@
 """What all estimators, and all selectors, share."""
 
+import warnings
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._features import Encoding, Features, as_frame, read_features
+from ._encoding import Encoding
+from ._features import Features, read_features
+from ._frames import as_frame, is_frame, labels_of, require_unique
 from ._types import Floats, Mask
 
 
@@ -29,16 +33,25 @@ class Estimator(BaseEstimator):
         ]:
             delattr(self, name)
         features = read_features(X)
-        validate_data(self, X, skip_check_array=True)
-        self._encoding = features.encoding
-        self._kept = features.encoding.find(keep)
+        self._encoding = encoding = features.encoding
+        if encoding.has_names:
+            # scikit-learn would take longer to read these names than most fits take.
+            self.n_features_in_, self.feature_names_in_ = encoding.n_features, encoding.labels
+        else:
+            validate_data(self, X, skip_check_array=True)
+        self._kept = encoding.find(keep)
         return features
 
     def _check_columns(self, X: Any) -> None:
         check_is_fitted(self)
+        labels = labels_of(X)
+        if labels is not None and self._encoding.has_labels(labels):
+            return
+        require_unique(labels)
         # Any other shape gets a clearer message from read_features.
-        if len(X.shape if hasattr(X, "shape") else np.asarray(X).shape) == 2:
+        if len(shape := X.shape if hasattr(X, "shape") else np.asarray(X).shape) == 2:
             validate_data(self, X, skip_check_array=True, reset=False)
+            self._encoding.require_same_columns(shape, labels)
 
     def _read_fitted(self, X: Any) -> Features:
         self._check_columns(X)
@@ -68,17 +81,44 @@ class Selector(SelectorMixin):
         return self._selected | self._kept
 
     def transform(self, X: ArrayLike) -> Any:
-        """Reduce X to the selected and kept features, as they were given."""
-        frame = as_frame(X)
-        if frame is None or not self._encoding_has_text():
-            return super().transform(X)
-        # scikit-learn would first force text and numbers into one array.
-        self._check_columns(X)
-        return frame.iloc[:, self.get_support()]
+        """Reduce X to the selected and kept features, as they were given.
 
-    def _encoding_has_text(self) -> bool:
-        check_is_fitted(self)
-        return bool(self._encoding.levels)
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+            It must have the columns of the fit, in the same order.
+
+        Returns
+        -------
+        array, sparse matrix or data frame of shape (n_samples, n_selected)
+            A data frame if `set_output` asks for one, or if X has text or categorical columns.
+        """
+        if not is_frame(X):
+            return super().transform(X)
+        # scikit-learn would look at each column in turn, and force text and numbers into one array.
+        self._check_columns(X)
+        columns = self.get_support(indices=True)
+        if len(columns) == 0:
+            warnings.warn("No features were selected.", UserWarning, stacklevel=3)
+        table: Any = X
+        if isinstance(table, pd.DataFrame):
+            chosen = table.iloc[:, columns]
+        elif len(columns) == 0:
+            chosen = pd.DataFrame(index=range(len(table)))
+        elif self._output() == "polars":
+            return table[:, columns.tolist()]
+        else:
+            chosen = as_frame(table[:, columns.tolist()])
+        if self._encoding.levels or self._output() != "default":
+            return chosen
+        read_features(X, self._encoding)  # Refuses NaN, as scikit-learn does for an array.
+        values = chosen.to_numpy(copy=True)
+        return values.astype(np.float64) if values.dtype == object else values
+
+    def _output(self) -> str:
+        """The container that scikit-learn will put the output of `transform` in."""
+        own = getattr(self, "_sklearn_output_config", {})
+        return own.get("transform", get_config()["transform_output"])
 
     def _summary_columns(self) -> dict[str, NDArray[Any]]:
         """The method's own columns, by feature."""

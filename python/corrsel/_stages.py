@@ -22,8 +22,8 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from ._base import Estimator
-from ._features import as_frame, levels_of
 from ._folds import Fold
+from ._frames import as_frame, levels_of
 from ._outcome import Outcome
 from ._outside import OutsideSelector, read_selection
 from ._study import Study, parts_of, take_columns, take_rows

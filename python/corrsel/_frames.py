@@ -1,0 +1,218 @@
+"""Turns a pandas or polars data frame into numeric columns, without a step per numeric column."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ._encoding import Encoding
+from ._limits import check_entries
+from ._options import first_few
+from ._types import Ints
+
+# A text column with more levels than this, and than half the rows, is names or mistyped numbers.
+_FEW_LEVELS = 10
+# Numbers are copied this many at a time, so that no second copy of the whole frame is made.
+_BLOCK_ENTRIES = 2**21
+# Beside float32 columns, others are rounded to float32 if that moves them by at most this share of
+# their range. Ages pass; dates and genomic positions may not.
+_ROUNDING = 1e-6
+
+
+class Kinds:
+    """A frame's dtypes, as runs of columns that share one."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        dtypes = frame.dtypes.to_numpy()
+        # A block's columns share one dtype object, so equal addresses mark a run.
+        addresses = np.frombuffer(dtypes.tobytes(), dtype=np.uintp)
+        firsts = np.flatnonzero(np.diff(addresses, prepend=np.uintp(0)))
+        self._runs, self._lengths = dtypes[firsts], np.diff(firsts, append=len(dtypes))
+        self.distinct = set(self._runs)
+
+    def where(self, holds: Callable[[Any], bool]) -> Ints:
+        """The positions of the columns whose dtype meets a condition."""
+        return np.flatnonzero(np.repeat([holds(kind) for kind in self._runs], self._lengths))
+
+
+def is_frame(X: Any) -> bool:
+    return isinstance(X, pd.DataFrame) or (
+        hasattr(type(X), "get_columns") and hasattr(type(X), "to_numpy")
+    )
+
+
+def labels_of(X: Any) -> NDArray[Any] | None:
+    """A data frame's column labels; None for anything else."""
+    if isinstance(X, pd.DataFrame):
+        return X.columns.to_numpy(dtype=object)
+    return np.fromiter(X.columns, object) if is_frame(X) else None
+
+
+def require_unique(labels: NDArray[Any] | None, name: str = "X") -> None:
+    if labels is not None and len(set(labels)) < len(labels):
+        repeated = pd.unique(labels[pd.Index(labels, dtype=object).duplicated()])
+        raise ValueError(
+            f"{name} has several columns named {first_few(repeated)}, which no result could tell "
+            f"apart. Rename them, or drop the repeats with {name}.loc[:, ~{name}.columns."
+            "duplicated()]."
+        )
+
+
+def as_frame(X: Any) -> pd.DataFrame | None:
+    """A pandas or polars data frame as a pandas one; None for anything else."""
+    if isinstance(X, pd.DataFrame):
+        return X
+    return _from_polars(X) if is_frame(X) else None
+
+
+def encode_frame(
+    frame: pd.DataFrame, labels: NDArray[Any] | None, fitted: Encoding | None
+) -> tuple[Encoding, NDArray[Any]]:
+    """The numeric columns. They are a view if the frame holds one block of floats."""
+    kinds = Kinds(frame)
+    if np.dtype(object) in kinds.distinct:
+        frame = frame.infer_objects()
+        kinds = Kinds(frame)
+    texts = kinds.where(lambda kind: not _is_numeric(kind))
+    if fitted is None:
+        encoding = Encoding(
+            frame.shape[1], labels, {j: levels_of(frame.iloc[:, j]) for j in texts.tolist()}
+        )
+    elif changed := [j for j in texts if j not in fitted.levels]:
+        column = frame.iloc[:, changed[0]]
+        raise ValueError(
+            f"Column {column.name!r} held numbers in the fit, but is now {column.dtype}."
+        )
+    else:
+        encoding = fitted
+    dtype = _precision(frame, kinds)
+    if not encoding.levels:
+        return encoding, _numbers(frame, kinds, dtype)
+
+    widest = max(encoding.levels, key=lambda j: encoding.widths[j])
+    check_entries(
+        "The indicators of X's text and categorical columns",
+        (len(frame), encoding.widths[list(encoding.levels)].sum()),
+        f"Column {frame.columns[widest]!r} has {len(encoding.levels[widest]):,} levels. Merge rare "
+        "levels, code them as numbers, or pass sparse indicators.",
+    )
+    values = np.zeros((len(frame), encoding.widths.sum()), dtype=dtype, order="F")
+    starts, step, begin = encoding.starts, max(_BLOCK_ENTRIES // len(frame), 1), 0
+    for end in (*sorted(encoding.levels), frame.shape[1]):
+        for first in range(begin, end, step):
+            block = _numbers(frame.iloc[:, first : min(first + step, end)], kinds, dtype)
+            values[:, starts[first] : starts[first] + block.shape[1]] = block
+        begin = end + 1
+    for j, levels in encoding.levels.items():
+        _indicate(frame.iloc[:, j], levels, values[:, starts[j] : starts[j] + encoding.widths[j]])
+    return encoding, values
+
+
+def levels_of(column: pd.Series) -> pd.Index:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        # Declared levels count even if these rows lack them, as a fold's rows may.
+        levels = column.cat.categories
+    else:
+        kind = pd.api.types.infer_dtype(column, skipna=True)
+        if kind not in ("string", "boolean", "empty"):
+            raise TypeError(
+                f"Column {column.name!r} holds {kind} values. Convert it to numbers, or to "
+                "categories with astype('category'), or drop it."
+            )
+        levels = pd.Index(column.dropna().unique(), dtype=object).sort_values()
+        is_number = np.asarray(pd.notna(pd.to_numeric(levels, errors="coerce")))
+        if kind == "string" and 2 * is_number.sum() > len(levels):
+            odd = f", beside {first_few(levels[~is_number])}" if not is_number.all() else ""
+            raise ValueError(
+                f"Column {column.name!r} holds numbers as text{odd}. Convert it with "
+                "pandas.to_numeric, or with astype('category') if the numbers are labels."
+            )
+        if len(levels) > max(_FEW_LEVELS, len(column) // 2):
+            raise ValueError(
+                f"Column {column.name!r} has {len(levels)} different texts in {len(column)} rows "
+                f"({first_few(levels, 3)}). If they name the samples, drop it or make it the "
+                "index; to use them as categories, convert it with astype('category')."
+            )
+    if len(levels) == 0:
+        raise ValueError(f"Column {column.name!r} is all NaN; drop it.")
+    return levels
+
+
+def _is_numeric(dtype: Any) -> bool:
+    return dtype.kind in "fiub"
+
+
+def _is_single(dtype: Any) -> bool:
+    return dtype.kind == "f" and getattr(dtype, "itemsize", 8) <= 4
+
+
+def _numbers(frame: pd.DataFrame, kinds: Kinds, dtype: Any) -> NDArray[Any]:
+    """As floats, with NaN for a missing value."""
+    if all(isinstance(kind, np.dtype) for kind in filter(_is_numeric, kinds.distinct)):
+        return frame.to_numpy(dtype=dtype)
+    return frame.to_numpy(dtype=dtype, na_value=np.nan)
+
+
+def _precision(frame: pd.DataFrame, kinds: Kinds) -> type:
+    """float32 if most numeric columns have it, and the others lose nothing that matters."""
+    if not any(map(_is_single, kinds.distinct)):
+        return np.float64
+    others = kinds.where(lambda kind: _is_numeric(kind) and not _is_single(kind))
+    if len(others) == 0:
+        return np.float32
+    if 2 * len(others) > frame.shape[1]:
+        return np.float64
+    exact = _numbers(frame.iloc[:, others], kinds, np.float64)
+    with np.errstate(over="ignore", invalid="ignore"):
+        lost = np.abs(exact.astype(np.float32) - exact).max(axis=0)
+        return np.float64 if (lost > _ROUNDING * np.ptp(exact, axis=0)).any() else np.float32
+
+
+def _indicate(column: pd.Series, levels: pd.Index, zeros: NDArray[Any]) -> None:
+    """Mark each row's level in `zeros`, which has a column for each of the last levels."""
+    texts = column.to_numpy(dtype=object)
+    codes, missing = pd.Index(levels, dtype=object).get_indexer(texts), pd.isna(texts)
+    if (unseen := (codes < 0) & ~missing).any():
+        raise ValueError(
+            f"Column {column.name!r} has levels that the fit did not see: "
+            f"{first_few(pd.unique(texts[unseen]))}. Give it a categorical dtype with all its "
+            "levels before splitting the rows."
+        )
+    places = codes - (len(levels) - zeros.shape[1])
+    zeros[places >= 0, places[places >= 0]] = 1
+    zeros[missing] = np.nan
+
+
+def _from_polars(X: Any) -> pd.DataFrame:
+    """polars' own to_pandas needs pyarrow, and takes a step per column."""
+    labels, kinds = pd.Index(labels_of(X), dtype=object, copy=False), list(map(type, X.dtypes))
+    counts: Counter[Any] = Counter(kinds)
+    usual = next((k for k, _ in counts.most_common() if k.is_float() or k.is_integer()), None)
+    is_usual = np.array([kind is usual for kind in kinds], dtype=bool)
+    if is_usual.all():
+        return pd.DataFrame(X.to_numpy(), columns=labels, copy=False)
+    others = np.flatnonzero(~is_usual)
+    parts = [pd.DataFrame({j: _polars_column(X.to_series(j)) for j in others.tolist()})]
+    if usual is not None:
+        # Dropping a few columns one by one is far quicker than selecting the rest.
+        block = X.clone() if len(others) < 50 else X[:, np.flatnonzero(is_usual).tolist()]
+        for label in labels[others] if len(others) < 50 else ():
+            block.drop_in_place(label)
+        parts.append(pd.DataFrame(block.to_numpy(), copy=False))
+    order = np.argsort(np.r_[others, np.flatnonzero(is_usual)], kind="stable")
+    frame = pd.concat(parts, axis=1, ignore_index=True).iloc[:, order]
+    frame.columns = labels
+    return frame
+
+
+def _polars_column(column: Any) -> Any:
+    if type(column.dtype).__name__ == "Enum":
+        return pd.Categorical(column.to_numpy(), column.dtype.categories.to_list())
+    if type(column.dtype).__name__ == "Categorical":
+        return pd.Categorical(column.to_numpy())
+    return (column.cast(float) if column.dtype.is_decimal() else column).to_numpy()

@@ -1,0 +1,29 @@
+"""Refuses work that cannot fit in memory or in a lifetime. docs/limits.md lists every limit."""
+
+import math
+from collections.abc import Iterable
+from typing import SupportsInt
+
+# Numbers in one array that an option or a small input makes large: 2 GB of float64.
+MAX_ENTRIES = 250_000_000
+# Entries up to which a sparse X is made dense, for the methods that need every entry.
+MAX_DENSIFIED = 50_000_000
+# The core counts the rows and columns of a sparse X in 32 bits.
+MAX_INDEX = 2**31 - 1
+
+
+def check_size(what: str, amount: SupportsInt, unit: str, limit: int, way_out: str) -> None:
+    """Raise if `what` has more than `limit` of `unit`. Call this before allocating."""
+    if int(amount) > limit:
+        raise ValueError(
+            f"{what} would have {int(amount):,} {unit}; the limit is {limit:,} {unit}. {way_out}"
+        )
+
+
+def check_entries(
+    what: str, shape: Iterable[SupportsInt], way_out: str, limit: int = MAX_ENTRIES
+) -> None:
+    """Raise if an array of this shape would be too large."""
+    sides = [int(side) for side in shape]
+    shown = " x ".join(f"{side:,}" for side in sides)
+    check_size(f"{what} ({shown})", math.prod(sides), "entries", limit, way_out)
