@@ -17,9 +17,9 @@ from sklearn.tree import DecisionTreeRegressor
 from statsmodels.stats.multitest import multipletests
 
 import corrsel as cs
-from corrsel import _truncated
-from corrsel._multiplicity import adjusted, combine_splits
-from corrsel._wald import Estimates
+from corrsel._inference import basis, clustered, truncated
+from corrsel._inference.multiplicity import adjusted, combine_splits
+from corrsel._inference.wald import Estimates
 from listed import Case, for_cases
 
 METHODS = ["full", "split", "multi_split", "selective"]
@@ -198,8 +198,8 @@ def test_combining_splits_follows_its_definition():
 def test_truncated_normal_matches_scipy(z, below, above):
     law = stats.truncnorm(z - below, z + above)
     arguments = (*np.array([[z], [below], [above]]), np.inf)
-    assert _truncated.pvalues(*arguments) == pytest.approx(2 * min(law.cdf(z), law.sf(z)), 1e-7, 0)
-    for (limit,), tail in zip(_truncated.interval(*arguments, 0.1), (0.95, 0.05), strict=True):
+    assert truncated.pvalues(*arguments) == pytest.approx(2 * min(law.cdf(z), law.sf(z)), 1e-7, 0)
+    for (limit,), tail in zip(truncated.interval(*arguments, 0.1), (0.95, 0.05), strict=True):
         shifted = stats.truncnorm(z - below - limit, z + above - limit)
         assert shifted.cdf(z - limit) == pytest.approx(tail, 1e-6)
 
@@ -207,13 +207,13 @@ def test_truncated_normal_matches_scipy(z, below, above):
 def test_truncated_laws_far_in_the_tails():
     z, gap, endless = np.array([3.0]), np.array([1e-12]), np.array([np.inf])
     # Far below the window, the law within it is exponential.
-    low, high = _truncated.interval(z, gap, endless, np.inf, 0.05)
+    low, high = truncated.interval(z, gap, endless, np.inf, 0.05)
     assert_allclose(np.r_[low, high], np.log([0.025, 0.975]) / gap, rtol=1e-8)
-    assert _truncated.pvalues(1e8 * z, 1e4 * gap, endless, np.inf) == pytest.approx(2 * np.exp(-3))
+    assert truncated.pvalues(1e8 * z, 1e4 * gap, endless, np.inf) == pytest.approx(2 * np.exp(-3))
     for df in (5, 30, 10**6, np.inf):
         expected = 2 * stats.t.sf(30, df)
-        assert _truncated.pvalues(10 * z, endless, endless, df) == pytest.approx(expected, 1e-6, 0)
-        assert _truncated.interval(z, endless, endless, df, 0.05)[0] == pytest.approx(
+        assert truncated.pvalues(10 * z, endless, endless, df) == pytest.approx(expected, 1e-6, 0)
+        assert truncated.interval(z, endless, endless, df, 0.05)[0] == pytest.approx(
             3 - stats.t.isf(0.025, df)
         )
 
@@ -352,3 +352,29 @@ def test_refusals():
             cs.infer(**{"selector": cs.Lasso(0.1), "X": X, "y": y} | given_options)
     with pytest.warns(UserWarning, match="'sum' are collinear"):
         run(None, X.assign(sum=X.sum(axis=1)), y, "full")
+
+
+def test_many_subjects_get_a_close_lower_bound_on_the_degrees_of_freedom(monkeypatch):
+    rng = np.random.default_rng(0)
+    design, scores = np.linalg.qr(rng.normal(size=(8000, 6)))[0], rng.normal(size=(8000, 6))
+    arguments = design, scores, np.eye(6), np.arange(8000) // 2
+    bound = clustered.clustered_variances(*arguments)[1]
+    monkeypatch.setattr(clustered, "_MANY_DF", np.inf)
+    exact = clustered.clustered_variances(*arguments)[1]
+    assert (bound < exact).all()
+    assert (bound > 0.9 * exact).all()
+
+
+@pytest.mark.parametrize("gap", [1, 1e-2, 3e-3, 1e-5, 0])
+def test_basis_is_orthonormal_however_close_two_columns_are(gap):
+    units = np.random.default_rng(0).normal(size=(60, 8))
+    units[:, 5] = units[:, 2] + gap * units[:, 5]
+    units /= np.linalg.norm(units, axis=0)
+    units[:, 1] = 0
+    taken, axes, inverse = basis.independent_columns(units, 6)
+    assert taken.tolist() == ([0, 2, 3, 4, 5, 6] if gap else [0, 2, 3, 4, 6, 7])
+    assert axes.T @ axes == pytest.approx(np.eye(6), abs=1e-10)
+    assert units[:, taken] @ inverse == pytest.approx(axes, abs=1e-9)
+    axes, factor = basis.orthonormalise(units[:, taken])
+    assert axes.T @ axes == pytest.approx(np.eye(6), abs=1e-10)
+    assert axes @ factor == pytest.approx(units[:, taken], abs=1e-12)

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from ._best_subset import BestSubset
     from ._cox import CoxElasticNet
     from ._dnetpro import DNetPRO
-    from ._evaluate import Evaluation, evaluate
-    from ._infer import infer
+    from ._evaluation import Evaluation, evaluate
+    from ._inference import infer
     from ._linear_models import ElasticNet, Lasso, LogisticElasticNet, PoissonElasticNet, Ridge
     from ._lpocv import lpocv_auc
     from ._multivarsel import MultiVarSel
@@ -34,7 +34,7 @@ _HOMES = {
     "CoxElasticNet": "_cox",
     "DNetPRO": "_dnetpro",
     "ElasticNet": "_linear_models",
-    "Evaluation": "_evaluate",
+    "Evaluation": "_evaluation",
     "Lasso": "_linear_models",
     "LogisticElasticNet": "_linear_models",
     "MultiVarSel": "_multivarsel",
@@ -49,9 +49,9 @@ _HOMES = {
     "Whitening": "_whitening",
     "compare_whitenings": "_whitening",
     "enet_path": "_path",
-    "evaluate": "_evaluate",
+    "evaluate": "_evaluation",
     "fit_whitening": "_whitening",
-    "infer": "_infer",
+    "infer": "_inference",
     "lpocv_auc": "_lpocv",
     "pair_scores": "_pair_scores",
     "read_table": "_reading",

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import check_cv
 
 from ._features import Features
+from ._limits import MAX_FOLD_ROWS, MAX_FOLDS, check_size
 from ._options import check_count, draw_seed, first_few
 from ._outcome import Outcome
 from ._types import Ints
@@ -15,19 +15,29 @@ from ._types import Ints
 Fold = tuple[Ints, Ints]
 
 
-def make_folds(cv: Any, features: Features, outcome: Outcome, random_state: Any) -> list[Fold]:
-    """(train, test) rows from a number of folds, a scikit-learn splitter, or a list of splits."""
-    kinds = row_kinds(outcome)
+def make_folds(
+    cv: Any, features: Features, outcome: Outcome, random_state: Any, otherwise: str = ""
+) -> list[Fold]:
+    """(train, test) rows from a number of folds, a scikit-learn splitter, or a list of splits.
+
+    `otherwise` is a sentence for the errors, on how the caller can do without cross-validation.
+    """
     if isinstance(cv, Integral):
-        folds = _deal(check_count("cv", cv, 2), outcome, kinds, draw_seed(random_state))
+        n_folds = check_count("cv", cv, 2)
+        fold_of = deal_rows(n_folds, outcome, random_state, otherwise)
+        _check_fold_count(fold_of.max() + 1, features.n_rows)
+        folds = [
+            (np.flatnonzero((fold_of != k) & (fold_of >= 0)), np.flatnonzero(fold_of == k))
+            for k in range(fold_of.max() + 1)
+        ]
     else:
-        folds = _from_splitter(cv, features, outcome, kinds)
+        folds = _from_splitter(cv, features, outcome)
     used = outcome.weights > 0
     folds = [(train, test) for train, test in folds if used[test].any()]
     if not folds:
         raise ValueError("cv gave no split with a test row of positive weight.")
     for number, (train, test) in enumerate(folds):
-        _check_fold(number, train[used[train]], test[used[test]], outcome)
+        _check_fold(number, train[used[train]], test[used[test]], outcome, otherwise)
     return folds
 
 
@@ -50,48 +60,60 @@ def subject_kinds(subjects: Ints, kinds: Ints) -> Ints:
     return subject_kind
 
 
-def _deal(n_folds: int, outcome: Outcome, kinds: Ints, seed: int) -> list[Fold]:
+def deal_rows(n_folds: int, outcome: Outcome, random_state: Any, otherwise: str = "") -> Ints:
+    """Each row's fold, or -1 if it has no weight. Few subjects give fewer folds."""
     # scikit-learn's splitters refuse or warn when a class is smaller than the number of folds.
     # Dealing shuffled subjects like cards, one kind after another, is sound at any size.
     rows = np.flatnonzero(outcome.weights > 0)
-    subjects = (
-        np.arange(len(rows))
-        if outcome.subjects is None
-        else pd.factorize(outcome.subjects[rows])[0]
-    )
+    subjects = pd.factorize(outcome.subject_of[rows])[0]
     n_subjects = subjects.max() + 1
     if n_subjects < (3 if outcome.subjects is None else 2):
         raise ValueError(
             f"Cross-validation needs at least 3 rows, and 2 subjects if there are groups; got "
-            f"{n_subjects}. Give alpha as a number."
+            f"{n_subjects}. {otherwise}".rstrip()
         )
-    subject_kind = subject_kinds(subjects, kinds[rows])
-    order = np.lexsort((np.random.default_rng(seed).permutation(n_subjects), subject_kind))
-    n_folds = min(n_folds, n_subjects)
-    fold_of = (np.argsort(order) % n_folds)[subjects]
-    return [(rows[fold_of != k], rows[fold_of == k]) for k in range(n_folds)]
+    subject_kind = subject_kinds(subjects, row_kinds(outcome)[rows])
+    rng = np.random.default_rng(draw_seed(random_state))
+    order = np.lexsort((rng.permutation(n_subjects), subject_kind))
+    fold_of = np.full(len(outcome.values), -1)
+    fold_of[rows] = (np.argsort(order) % n_folds)[subjects]
+    return fold_of
 
 
-def _from_splitter(cv: Any, features: Features, outcome: Outcome, kinds: Ints) -> list[Fold]:
+def _check_fold_count(n_folds: int, n_rows: int) -> None:
+    most = min(MAX_FOLDS, max(MAX_FOLD_ROWS // n_rows, 10))
+    check_size(f"cv on {n_rows:,} rows", n_folds, "splits", most, "Give fewer; 10 is usual.")
+
+
+def _from_splitter(cv: Any, features: Features, outcome: Outcome) -> list[Fold]:
     if cv is None or isinstance(cv, str) or not (hasattr(cv, "split") or np.iterable(cv)):
         raise ValueError(
             "cv must be a number of folds, a scikit-learn splitter or a list of (train, test) "
             f"rows; got {cv!r}."
         )
-    splitter = check_cv(cv)
-    y = outcome.values if outcome.family in ("gaussian", "poisson") else kinds
-    splits = splitter.split(features.values, y, outcome.subjects)
-    rows = np.arange(features.n_rows)
-    try:
-        return [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in splits]
-    except IndexError as error:
-        raise ValueError(f"cv must give positions among X's {len(rows)} rows: {error}") from error
+    splits, rows = cv, np.arange(features.n_rows)
+    folds: list[Fold] = []
+    if hasattr(cv, "split"):
+        y = outcome.values if outcome.family in ("gaussian", "poisson") else row_kinds(outcome)
+        if hasattr(cv, "get_n_splits"):
+            _check_fold_count(cv.get_n_splits(features.values, y, outcome.subjects), len(rows))
+        splits = cv.split(features.values, y, outcome.subjects)
+    for split in splits:
+        _check_fold_count(len(folds) + 1, len(rows))
+        try:
+            train, test = split
+            folds.append((rows[np.asarray(train)], rows[np.asarray(test)]))
+        except (IndexError, TypeError, ValueError) as error:
+            raise ValueError(
+                f"cv must give (train, test) positions among X's {len(rows)} rows: {error}"
+            ) from error
+    return folds
 
 
-def _check_fold(number: int, train: Ints, test: Ints, outcome: Outcome) -> None:
+def _check_fold(number: int, train: Ints, test: Ints, outcome: Outcome, otherwise: str) -> None:
     if len(train) == 0:
         raise ValueError(f"Split {number} of cv has no training rows.")
-    units = np.arange(len(outcome.values)) if outcome.subjects is None else outcome.subjects
+    units = outcome.subject_of
     trained = np.zeros(len(outcome.values), dtype=bool)
     trained[units[train]] = True
     if (shared := trained[units[test]]).any():
@@ -107,5 +129,5 @@ def _check_fold(number: int, train: Ints, test: Ints, outcome: Outcome) -> None:
                 f"The training rows of split {number} lack class "
                 f"{first_few(outcome.classes[counts == 0])}. Cross-validation needs each class in "
                 "at least 2 rows (2 subjects, with groups) of different folds. Drop or merge the "
-                "class, or choose alpha another way, such as alpha='aicc'."
+                f"class. {otherwise}".rstrip()
             )

@@ -10,6 +10,9 @@ MAX_ENTRIES = 250_000_000
 MAX_DENSIFIED = 50_000_000
 # The core counts the rows and columns of a sparse X in 32 bits.
 MAX_INDEX = 2**31 - 1
+# Every fold holds the positions of all rows, so both the folds and folds x rows are bounded.
+MAX_FOLDS = 10_000
+MAX_FOLD_ROWS = 50_000_000
 
 
 def check_size(what: str, amount: SupportsInt, unit: str, limit: int, way_out: str) -> None:

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import column_or_1d
 
-from ._features import Features, as_frame
+from ._features import Features
+from ._frames import as_frame
 from ._options import check_choice, first_few
 from ._types import Floats, Ints
 
@@ -40,9 +41,18 @@ class Outcome:
         return len(self.classes) if self.classes is not None and self.family == "multinomial" else 1
 
     @property
+    def subject_of(self) -> Ints:
+        """Each row's subject; without groups, each row is its own."""
+        return np.arange(len(self.values)) if self.subjects is None else self.subjects
+
+    @property
+    def n_subjects(self) -> int:
+        return len(self.values) if self.subjects is None else int(self.subjects.max()) + 1
+
+    @property
     def has_repeats(self) -> bool:
         """Whether some subject has several rows."""
-        return self.subjects is not None and self.subjects.max() + 1 < len(self.subjects)
+        return self.n_subjects < len(self.values)
 
     @property
     def weights_count_events(self) -> bool:

@@ -23,7 +23,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from ._base import Estimator
 from ._folds import Fold
-from ._frames import as_frame, levels_of
+from ._frames import Kinds, as_frame, levels_of
 from ._outcome import Outcome
 from ._outside import OutsideSelector, read_selection
 from ._study import Study, parts_of, take_columns, take_rows
@@ -189,10 +189,10 @@ def _adapt(part: Any, outcome: Outcome) -> None:
         is_open = options.get("family") == "auto" and options.get("selector") is None
         if is_open and outcome.family in ("gaussian", "multinomial", "poisson"):
             part.set_params(family=outcome.family)
-    elif outcome.subjects is not None and outcome.has_repeats and hasattr(part, "cv"):
+    elif outcome.has_repeats and hasattr(part, "cv"):
         if part.cv is None or isinstance(part.cv, Integral):
             splitter = GroupKFold if outcome.classes is None else StratifiedGroupKFold
-            part.cv = splitter(min(part.cv or 5, outcome.subjects.max() + 1))
+            part.cv = splitter(min(part.cv or 5, outcome.n_subjects))
         elif not _routes_groups(part.cv, "split"):
             raise ValueError(
                 f"groups was given, but {type(part).__name__} has cv={part.cv!r:.60}, which would "
@@ -226,12 +226,10 @@ def _share_levels(train: Any, test: Any) -> tuple[Any, Any]:
     """Declares each text column's levels, since the training rows may lack a rare one."""
     if not isinstance(train, pd.DataFrame):
         return train, test
-    dtypes = train.dtypes.to_numpy()
-    textual = {kind for kind in set(dtypes) if kind.kind == "O" and kind.name != "category"}
-    if not textual:
-        return train, test
-    train, test = train.copy(deep=False), test.copy(deep=False)
-    for j in (j for j, kind in enumerate(dtypes) if kind in textual):
+    textual = Kinds(train).where(lambda kind: kind.kind == "O" and kind.name != "category")
+    if len(textual):
+        train, test = train.copy(deep=False), test.copy(deep=False)
+    for j in textual.tolist():
         column = pd.concat([train.iloc[:, j], test.iloc[:, j]]).infer_objects()
         if not pd.api.types.is_numeric_dtype(column):
             levels = pd.CategoricalDtype(levels_of(column))

@@ -13,7 +13,9 @@ from scipy import sparse
 from sklearn.base import is_classifier, is_regressor
 
 from ._boost_selectors import streaming_parallel
-from ._features import Encoding, Features, as_frame
+from ._encoding import Encoding
+from ._features import Features
+from ._frames import Kinds, as_frame, labels_of, require_unique
 from ._options import thread_count
 from ._outcome import CLASSES, Outcome, read_outcome
 from ._progress import progress_bar
@@ -50,12 +52,14 @@ class Study:
 def read_study(X: Any, y: Any, groups: Any, family: str, estimators: Iterable[Any]) -> Study:
     """With family "auto", the estimators settle what y leaves open."""
     frame = as_frame(X)
-    table = frame if frame is not None else X.tocsr() if sparse.issparse(X) else np.asarray(X)
+    labels = labels_of(frame)
+    require_unique(labels)
+    table = _sliceable_array(X) if frame is None else _sliceable_frame(frame)
     if table.ndim != 2 or 0 in table.shape:
         raise ValueError(f"X must be a table of rows and columns, but has shape {table.shape}.")
     outline = Features(
         np.empty((table.shape[0], 0)),
-        Encoding(table.shape[1], None if frame is None else frame.columns.to_numpy(object), {}),
+        Encoding(table.shape[1], labels, {}),
         X.index if isinstance(X, pd.DataFrame) else None,
     )
     if family == "auto":
@@ -98,6 +102,20 @@ def run_all(tasks: list[Any], n_jobs: int | None, progress: Any, name: str) -> l
             results.append(result)
             bar.update()
     return results
+
+
+def _sliceable_array(X: Any) -> Any:
+    if sparse.issparse(X):
+        return X.tocsr()
+    return np.ma.filled(X.astype(np.float64), np.nan) if np.ma.is_masked(X) else np.asarray(X)
+
+
+def _sliceable_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    """With a block for each dtype. `read_csv` gives one for each column, which slices slowly."""
+    first, *others = Kinds(frame).distinct or [None]
+    if others or not isinstance(first, np.dtype) or first.kind != "f":
+        return frame.copy()
+    return pd.DataFrame(frame.to_numpy(), frame.index, frame.columns, copy=False)
 
 
 def _family_asked_by(estimators: Iterable[Any], y: Any) -> str:

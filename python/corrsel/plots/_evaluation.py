@@ -11,7 +11,7 @@ from ._canvas import FAINT, axes_or_new, shorten
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from .._evaluate import Evaluation
+    from .._evaluation import Evaluation
 
 _CHANCE = {"R²": 0, "r2": 0, "AUC": 0.5, "roc_auc": 0.5, "concordance": 0.5}
 

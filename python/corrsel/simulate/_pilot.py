@@ -26,10 +26,13 @@ class PilotModel:
         n, p = pilot.shape
         units, self._means, lengths = unit_columns(pilot)
         self.scales = lengths / np.sqrt(n - 1)
-        left, values, right = np.linalg.svd(units, full_matrices=False)
+        # The smaller Gram matrix gives the factors several times sooner than an SVD.
+        squares, axes = np.linalg.eigh(units @ units.T if n < p else units.T @ units)
+        values, axes = np.sqrt(np.maximum(squares[::-1], 0)), axes[:, ::-1]
         k = len(values) if n > 2 * p else _n_factors(values, n, int((lengths > 0).sum()))
-        self._loadings = values[:k, None] * right[:k]
-        rest = units - left[:, :k] @ self._loadings
+        axes = axes[:, :k]
+        self._loadings = axes.T @ units if n < p else values[:k, None] * axes.T
+        rest = units - (axes @ self._loadings if n < p else units @ axes @ axes.T)
         clusters = _clusters(rest, n - 1 - k, n_threads) if k < len(values) else []
         # Clusters of one size are drawn together: their columns, and roots of their covariances.
         self._clusters: list[tuple[Ints, Any]] = []
@@ -42,14 +45,17 @@ class PilotModel:
         for columns, roots in self._clusters:
             draws = rng.normal(size=(len(roots), n_rows, roots.shape[1])) @ roots
             X[:, columns] += draws.swapaxes(0, 1)
-        return X * self.scales + self._means
+        X *= self.scales
+        X += self._means
+        return X
 
 
 def _n_factors(singular_values: Floats, n: int, p: int) -> int:
     """Those above Gavish and Donoho's (2014) threshold for noise of unknown size."""
     values, aspect = singular_values[: min(n - 1, p)], min(n / p, p / n)
     threshold = np.polyval([0.56, -0.95, 1.82, 1.43], aspect) * np.median(values)
-    return int((values > threshold).sum())
+    # Below 1e-6 of the largest, a singular value from a Gram matrix is rounding.
+    return int((values > max(threshold, 1e-6 * values[0])).sum())
 
 
 def _clusters(columns: Floats, dimension: int, n_threads: int) -> list[Ints]:

@@ -15,16 +15,16 @@ import pandas as pd
 from sklearn import linear_model
 from sklearn.base import clone
 
-from . import _truncated
-from ._best_subset import BestSubset
-from ._features import Features, read_features
-from ._linear_models import ElasticNet, Lasso
-from ._model_setup import CV_RULES
-from ._options import first_few
-from ._stages import Stage
-from ._subset_search import full_fit, unit_columns
-from ._types import Floats, Ints, Mask
-from ._wald import independent_columns
+from .._best_subset import BestSubset
+from .._features import Features, read_features
+from .._linear_models import ElasticNet, Lasso
+from .._model_setup import CV_RULES
+from .._options import first_few
+from .._stages import Stage
+from .._subset_search import full_fit, unit_columns
+from .._types import Floats, Ints, Mask
+from . import truncated
+from .basis import independent_columns
 
 # The full model gives the noise level if it leaves this many degrees of freedom.
 _LEAST_DF = 5
@@ -64,8 +64,8 @@ def selective_table(stage: Stage, y: Floats, alpha: float, sigma: float | None) 
         above = np.minimum(above, reach.min(axis=0, where=slopes < -1e-9, initial=np.inf))
     z = model.directions @ (y @ model.basis) / noise
     unit = noise * np.linalg.norm(model.inverse, axis=1) / model.lengths
-    low, high = _truncated.interval(z, below, above, df, alpha)
-    pvalue = _truncated.pvalues(z, below, above, df)
+    low, high = truncated.interval(z, below, above, df, alpha)
+    pvalue = truncated.pvalues(z, below, above, df)
     return pd.DataFrame(
         {"coef": z * unit, "low": low * unit, "high": high * unit, "pvalue": pvalue},
         index=names[model.columns],

@@ -1,10 +1,12 @@
 """Adjusts p-values for testing several features, and combines the tests of many splits."""
 
+from statistics import median
+
 import numpy as np
 import pandas as pd
 
-from ._types import Floats
-from ._wald import Estimates
+from .._types import Floats
+from .wald import Estimates
 
 ADJUSTMENTS = ("holm", "bh", "bonferroni")
 # The smallest share of the splits that may carry a feature, and the price of choosing the share.
@@ -43,8 +45,11 @@ def combine_splits(
 
     table = np.empty((len(found), 6))
     for row, seen in zip(table, found.values(), strict=True):
+        if len(seen) < counts[0]:
+            row[:] = median(one[0] for one in seen), -np.inf, np.inf, np.inf, np.inf, len(seen)
+            continue
         coef, standard_error, df, pvalues, corrected = np.transpose(seen)
-        ks, middle = counts[counts <= len(coef)], np.median(coef)
+        ks, middle = counts[counts <= len(coef)], median(coef)
         margins = Estimates(coef, standard_error, df).margins(alpha / factors[: len(ks), None])
         low, high = (
             sign * np.min(np.sort(sign * coef + margins)[ks - counts[0], ks - 1], initial=np.inf)

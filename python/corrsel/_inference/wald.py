@@ -6,10 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, sparse, special
+from scipy import sparse, special
 
-from ._outcome import Outcome
-from ._types import Floats, Ints
+from .._outcome import Outcome
+from .._types import Floats
+from .basis import orthonormalise
+from .clustered import clustered_variances
 
 # Keeps a Cox coefficient finite when its column orders the events perfectly: a normal prior with
 # a standard deviation of 10 on the log hazard ratio per standard deviation.
@@ -28,8 +30,10 @@ class Estimates:
         return 2 * special.stdtr(self.df, -np.abs(self.coef) / self.standard_error)
 
     def margins(self, alpha: float | Floats) -> Floats:
-        """Half the width of the intervals that miss with probability alpha."""
-        return -special.stdtrit(self.df, alpha / 2) * self.standard_error
+        """Half the width of the intervals that miss with probability alpha, or a column of such."""
+        # The quantile is slow, and most estimates share their degrees of freedom.
+        distinct, which = np.unique(self.df, return_inverse=True)
+        return -special.stdtrit(distinct, alpha / 2)[..., which] * self.standard_error
 
 
 @dataclass(frozen=True)
@@ -67,8 +71,10 @@ def estimate(basis: Floats, contrasts: Floats, outcome: Outcome) -> Estimates:
     whitened = contrasts @ root.T
     variances = point.dispersion * np.sum(whitened**2, axis=1)
     df = np.full(len(contrasts), spare if outcome.family in ("gaussian", "poisson") else np.inf)
-    if outcome.subjects is not None and outcome.has_repeats:
-        robust, df = _by_subject(point, root, whitened, outcome.subjects)
+    if outcome.has_repeats:
+        robust, df = clustered_variances(
+            point.design @ root.T, point.scores @ root.T, whitened, outcome.subject_of
+        )
         # A model that nearly separates the outcomes has residuals too small to go by.
         variances = np.maximum(robust, variances * (1e-12 if outcome.family == "gaussian" else 1))
     return Estimates(contrasts @ coef, np.sqrt(variances), df.astype(np.float64))
@@ -104,8 +110,8 @@ def _firth(X: Floats, y: Floats, family: str) -> Callable[[Floats], _Point]:
             skew = 1
         weights = np.maximum(weights, 1e-12 * weights.max())
         design = X * np.sqrt(weights)[:, None]
-        orthonormal, factor = np.linalg.qr(design)
-        leverages, residual = np.sum(orthonormal**2, axis=1), y - mean
+        orthonormal, factor = orthonormalise(design)
+        leverages, residual = np.einsum("ij,ij->i", orthonormal, orthonormal), y - mean
         pearson = np.sum(residual**2 / weights) / (len(y) - len(coef))
         return _Point(
             y @ eta - cumulant.sum() + np.log(np.abs(np.diag(factor))).sum(),
@@ -159,61 +165,3 @@ def _cox(X: Floats, times: Floats, events: Floats) -> Callable[[Floats], _Point]
         )
 
     return at
-
-
-def _by_subject(
-    point: _Point, root: Floats, contrasts: Floats, subjects: Ints
-) -> tuple[Floats, Floats]:
-    """Cluster-robust variances corrected for leverage (CR2), and their Satterthwaite degrees of
-    freedom (Bell and McCaffrey 2002). `root` whitens the information, and `contrasts` are whitened.
-    """
-    design, scores = point.design @ root.T, point.scores @ root.T
-    n_contrasts, width = contrasts.shape
-    variances, trace, squares, lost = np.zeros((4, n_contrasts))
-    overlaps = np.zeros((n_contrasts, width, width))
-    order, counts = np.argsort(subjects, kind="stable"), np.bincount(subjects)
-    firsts = np.cumsum(counts) - counts
-    for count in np.unique(counts):
-        alike = firsts[counts == count]
-        for batch in np.array_split(alike, 1 + len(alike) * width**2 // 2**21):
-            rows = order[batch[:, None] + np.arange(count)]
-            values, axes = np.linalg.svd(design[rows], full_matrices=False)[1:]
-            leverages = values[:, None] ** 2
-            along = contrasts @ axes.transpose(0, 2, 1)
-            # No other subject can vouch for a direction that this one fits exactly.
-            is_own = leverages > 1 - 1e-8
-            lost += np.sum(along**2 * is_own, axis=(0, 2))
-            raised = along * ~is_own / np.sqrt(np.maximum(1 - leverages, 1e-8))
-            adjusted = contrasts + (raised - along) @ axes
-            variances += np.sum(np.einsum("gck,gk->gc", adjusted, scores[rows].sum(1)) ** 2, axis=0)
-            own, pulled = np.sum(raised**2 * leverages, axis=2), raised * leverages @ axes
-            lengths = np.sum(pulled**2, axis=2)
-            trace += np.sum(own - lengths, axis=0)
-            squares += np.sum(own * (own - 2 * lengths), axis=0)
-            overlaps += pulled.transpose(1, 2, 0) @ pulled.transpose(1, 0, 2)
-    df = trace**2 / np.maximum(squares + np.sum(overlaps**2, axis=(1, 2)), 1e-300)
-    is_lost = lost > 0.02 * np.sum(contrasts**2, axis=1)
-    return np.where(is_lost, np.inf, variances), np.maximum(df, 1)
-
-
-def independent_columns(units: Floats, most: int | None = None) -> tuple[Ints, Floats, Floats]:
-    """Of unit columns in order, those that earlier ones do not explain; their orthonormal basis;
-    and the matrix that turns coordinates in it into their coefficients."""
-    n, p = units.shape
-    most = min(n, p, p if most is None else most)
-    basis, taken = np.empty((n, most), order="F"), np.empty(most, dtype=np.intp)
-    rank = 0
-    for j in range(p):
-        if rank == most:
-            break
-        column, so_far = units[:, j], basis[:, :rank]
-        for _ in range(2):
-            column = column - so_far @ (column @ so_far)
-        if (squares := column @ column) > 1e-13:
-            basis[:, rank], taken[rank] = column / np.sqrt(squares), j
-            rank += 1
-    basis, taken = basis[:, :rank], taken[:rank]
-    inverse = (
-        linalg.solve_triangular(basis.T @ units[:, taken], np.eye(rank)) if rank else np.eye(0)
-    )
-    return taken, basis, inverse

@@ -1,0 +1,113 @@
+"""Fits and scores one estimator in one fold."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._cox import CoxElasticNet
+from .._folds import Fold
+from .._linear_models import LogisticElasticNet, PoissonElasticNet, Ridge
+from .._outcome import Outcome
+from .._scoring import default_score, predictions
+from .._stages import Stage, columns_of, fit_stages, trace_back
+from .._study import Study
+from .._types import Floats, Mask
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One model in one fold."""
+
+    score: float
+    predicted: Floats | None
+    selected: Mask
+    kept: Mask
+    penalty: float = np.nan
+
+
+def run_fold(
+    estimator: Any, study: Study, fold: Fold, key: tuple[int, ...], scorer: Any
+) -> tuple[Trial, Trial | None]:
+    """The estimator's trial, and that of its covariates if it has any."""
+    held_out = study.outcome_of(fold[1])
+
+    def scored(model: Any, test: Any) -> tuple[float, Floats | None]:
+        if scorer is not None:
+            return float(scorer(model, test, study.y[fold[1]])), None
+        predicted = predictions(model, test, held_out)
+        return default_score(predicted, held_out), predicted
+
+    stages = fit_stages(estimator, study, fold, key)
+    last = stages[-1]
+    kept, baseline = np.zeros(len(study.names), dtype=bool), None
+    for end, stage in enumerate(stages, 1):
+        if stage.kept.any():
+            kept = trace_back(stages[:end], stage.kept)
+            alone = scored(*_ridge_on(stage, stage.kept, study, fold))
+            baseline = Trial(*alone, np.zeros_like(kept), kept)
+            break
+    if hasattr(last.step, "predict"):
+        result = scored(last.step, last.test)
+    elif hasattr(last.step, "get_support"):
+        result = scored(*_ridge_on(last, last.support, study, fold))
+    else:
+        raise TypeError(
+            f"{type(last.step).__name__} can neither predict nor select, so it cannot be scored. "
+            "Follow it with a model in a pipeline."
+        )
+    selected = trace_back(stages, last.support) & ~kept
+    return Trial(*result, selected, kept, _penalty(stages)), baseline
+
+
+def _ridge_on(stage: Stage, mask: Mask, study: Study, fold: Fold) -> tuple[Any, Any]:
+    """A ridge model of some columns, with covariates unpenalised, and its test rows."""
+    outcome = study.outcome_of(fold[0])
+    if mask.any():
+        (train, test), kept = columns_of(stage, mask), stage.kept[mask]
+    else:
+        (train, test), kept = (np.zeros((len(rows), 1)) for rows in fold), np.ones(1, dtype=bool)
+    model = {
+        "gaussian": Ridge(),
+        "poisson": PoissonElasticNet(l1_ratio=0.0),
+        "cox": CoxElasticNet(l1_ratio=0.0),
+    }.get(outcome.family, LogisticElasticNet(l1_ratio=0.0))
+    model.set_params(keep=kept, cv=5, alphas=20)
+    if kept.all() or _most_inner_folds(outcome) < 3:
+        # Nothing to tune, or too few subjects to tune on: about one row's worth of shrinkage.
+        unit = outcome.values.std() if outcome.family == "gaussian" else 1
+        model.set_params(alpha=unit / len(fold[0]))
+    return model.fit(train, study.y[fold[0]], groups=outcome.subjects), test
+
+
+def _most_inner_folds(outcome: Outcome) -> int:
+    if outcome.classes is None:
+        return most_folds(outcome)
+    subjects = outcome.subject_of
+    return int(pd.Series(subjects).groupby(outcome.values).nunique().min())
+
+
+def _penalty(stages: list[Stage]) -> float:
+    """That of the first step that has one."""
+    for stage in stages:
+        for model in (stage.step, getattr(stage.step, "estimator_", None)):
+            for name in ("alpha_", "C_", "alpha", "C") if stage.selects else ():
+                value = np.ravel(getattr(model, name, ""))[0]
+                if isinstance(value, Real):
+                    return 1 / float(value) if name[0] == "C" else float(value)
+    return np.nan
+
+
+def most_folds(outcome: Outcome) -> int:
+    """The most folds that can each have an event, two classes, or two values."""
+    subjects = outcome.subject_of
+    if outcome.family == "cox":
+        return len(np.unique(subjects[outcome.events > 0]))
+    by_value = pd.Series(subjects).groupby(outcome.values).nunique()
+    if outcome.classes is not None:
+        return int(by_value.nlargest(2).min())
+    return int(by_value.sum() // 2)

@@ -1,0 +1,92 @@
+"""Tests that use all rows: of every feature at once, or given the selection."""
+
+from __future__ import annotations
+
+import warnings
+from itertools import takewhile
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_selection import VarianceThreshold
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import get_tags
+
+from .._base import Estimator, Selector
+from .._features import read_features
+from .._options import first_few
+from .._stages import Stage, fit_stages, pipeline_steps
+from .._study import Study, parts_of
+from .columns import column_names, most_columns, ranked_columns, test_columns
+from .selective import exact_selector, selective_table
+from .wald import Estimates
+
+
+def _on_all_rows(before: list[Any], last: Any, study: Study, seed: int) -> Stage:
+    for step in (part for whole in before for part in parts_of(whole)):
+        selects = hasattr(step, "get_support") and not isinstance(step, VarianceThreshold)
+        if selects or (hasattr(step, "__sklearn_tags__") and get_tags(step).target_tags.required):
+            raise ValueError(
+                f"The step {type(step).__name__} looks at y, so the same rows cannot test what it "
+                "gives. Use method='multi_split'."
+            )
+    rows = np.arange(len(study.y))
+    return fit_stages(make_pipeline(*before, last), study, (rows, rows[:1]), (seed,))[-1]
+
+
+def test_selective(
+    selector: Any, study: Study, seed: int, alpha: float, sigma: float | None
+) -> pd.DataFrame:
+    *before, last = pipeline_steps(selector)
+    exact, outcome = exact_selector(last), study.outcome
+    if outcome.family != "gaussian" or outcome.has_repeats:
+        reason = "groups has subjects with several" if outcome.has_repeats else "y is not numeric"
+        raise ValueError(
+            f"method='selective' assumes normal noise in independent rows, but {reason}. Use "
+            "method='multi_split'."
+        )
+    return selective_table(_on_all_rows(before, exact, study, seed), outcome.values, alpha, sigma)
+
+
+def test_full(selector: Any, study: Study, seed: int) -> tuple[list[str], Estimates]:
+    steps = pipeline_steps(selector)
+    before = list(takewhile(_only_transforms, steps))
+    keep = getattr(steps[len(before)], "keep", None) if len(before) < len(steps) else None
+    stage = _on_all_rows(before, _Everything(keep), study, seed)
+    features, outcome = read_features(stage.train), study.outcome
+    n_columns, most = stage.step._encoding.n_features, most_columns(outcome)
+    columns = ranked_columns(features, stage.kept, np.zeros(n_columns))
+    if len(columns) > most:
+        raise ValueError(
+            f"method='full' fits all {len(columns)} columns at once, but the rows, subjects and "
+            f"events here support at most {most}. Use method='multi_split'."
+        )
+    features, names = features.densified("infer"), column_names(features, stage.names)
+    tested, fit = test_columns(features, columns, stage.kept, outcome, len(columns))
+    untested = np.setdiff1d(columns[~stage.kept[features.encoding.feature_of[columns]]], tested)
+    if len(untested) and (varies := np.ptp(features.columns(untested), axis=0) > 0).any():
+        warnings.warn(
+            f"Columns {first_few(names[untested[varies]])} are collinear with earlier ones, whose "
+            "coefficients include their effects, so they are not tested.",
+            UserWarning,
+            stacklevel=3,
+        )
+    return names[tested].tolist(), fit
+
+
+def _only_transforms(step: Any) -> bool:
+    return (
+        hasattr(step, "transform")
+        and not hasattr(step, "get_support")
+        and not hasattr(step, "predict")
+    )
+
+
+class _Everything(Selector, Estimator):
+    def __init__(self, keep: Any = None) -> None:
+        self.keep = keep
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        self._start_fit(X, self.keep)
+        self._selected, self.scores_ = ~self._kept, np.zeros(len(self._kept))
+        return self
