@@ -15,8 +15,6 @@ from ._limits import check_entries
 from ._options import first_few
 from ._types import Ints
 
-# A text column with more levels than this, and than half the rows, is names or mistyped numbers.
-_FEW_LEVELS = 10
 # Numbers are copied this many at a time, so that no second copy of the whole frame is made.
 _BLOCK_ENTRIES = 2**21
 # Beside float32 columns, others are rounded to float32 if that moves them by at most this share of
@@ -113,6 +111,11 @@ def encode_frame(
     return encoding, values
 
 
+def has_too_many_levels(n_levels: int, n_rows: int) -> bool:
+    """Whether a text column is more likely names or mistyped numbers than categories."""
+    return n_levels > max(10, n_rows // 2)
+
+
 def levels_of(column: pd.Series) -> pd.Index:
     if isinstance(column.dtype, pd.CategoricalDtype):
         # Declared levels count even if these rows lack them, as a fold's rows may.
@@ -132,7 +135,7 @@ def levels_of(column: pd.Series) -> pd.Index:
                 f"Column {column.name!r} holds numbers as text{odd}. Convert it with "
                 "pandas.to_numeric, or with astype('category') if the numbers are labels."
             )
-        if len(levels) > max(_FEW_LEVELS, len(column) // 2):
+        if has_too_many_levels(len(levels), len(column)):
             raise ValueError(
                 f"Column {column.name!r} has {len(levels)} different texts in {len(column)} rows "
                 f"({first_few(levels, 3)}). If they name the samples, drop it or make it the "

@@ -3,13 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
 
 from .._options import first_few
 from .._types import Floats, Ints, Mask
-from .grid import Grid, Log
+from .grid import Grid
+from .log import Log
 from .numerals import MISSING, MISSING_NUMBER
 
 # ID1 is a gene and "lipid" a feature, so "id" counts only as a word of its own.
@@ -26,7 +29,8 @@ _DATE = re.compile(r"\d{1,2}\.\d{1,2}\.\d{2,4}")
 _GENOTYPE = re.compile(r"([a-z])\1")
 _EVENT_WORDS = {"1", "true", "yes", "y", "dead", "died", "deceased", "event", "1:deceased"}
 _CENSORED_WORDS = {"0", "false", "no", "n", "alive", "living", "censored", "0:living"}
-_FEW_LEVELS = 10
+# More distinct numbers than this beside a word are measurements, not labels.
+_FEW_NUMBERS = 10
 
 
 def read_column(grid: Grid, column: int, rows: Ints, log: Log) -> Floats | pd.Categorical:
@@ -39,42 +43,52 @@ def read_column(grid: Grid, column: int, rows: Ints, log: Log) -> Floats | pd.Ca
             raise ValueError(f"{grid.cell(rows[np.isinf(numbers).argmax()], column)} is infinite.")
         return numbers
     text = grid.text(column)
-    words = {i: text[i] for i in rows[is_word].tolist() if text[i].lower() not in MISSING_NUMBER}
+    seen = list(map(text.__getitem__, rows[is_word].tolist()))
+    words = {word: n for word, n in Counter(seen).items() if word.lower() not in MISSING_NUMBER}
     if not words:
         return numbers
-    decorated = [
-        i
-        for i, word in words.items()
-        if _DECORATED_NUMBER.fullmatch(word) and not _DATE.match(word)
-    ]
+    decorated = [w for w in words if _looks_numeric(w) and not _DATE.match(w)]
     finite = numbers[np.isfinite(numbers)]
-    is_measured = len(np.unique(finite)) > _FEW_LEVELS or (finite != np.round(finite)).any()
-    if is_measured or len(finite) >= len(words) or len({words[i] for i in decorated}) > 4:
-        row = next(iter(decorated or words))
+    is_measured = len(np.unique(finite)) > _FEW_NUMBERS or (finite != np.round(finite)).any()
+    if is_measured or len(finite) >= sum(words.values()) or len(decorated) > 4:
+        word = next(iter(decorated or words))
+        row = rows[is_word][seen.index(word)]
         raise ValueError(
-            f"{grid.cell(row, column)}: {words[row]!r} is not a plain number. Correct it, or name "
+            f"{grid.cell(row, column)}: {word!r} is not a plain number. Correct it, or name "
             "the column in --categorical if it holds labels, or in --drop."
         )
-    return read_labels(grid, column, rows, log)
+    return _as_labels(grid.names[column], text, rows, log)
 
 
 def read_labels(grid: Grid, column: int, rows: Ints, log: Log) -> pd.Categorical:
+    return _as_labels(grid.names[column], grid.text(column), rows, log)
+
+
+def _as_labels(name: str, text: list[str], rows: Ints, log: Log) -> pd.Categorical:
     """Labels that differ only in case take their commonest spelling."""
-    text = grid.text(column)
-    labels = [None if text[i].lower() in MISSING else text[i] for i in rows]
+    cells = list(map(text.__getitem__, rows.tolist()))
+    labels = [label for label, _ in Counter(cells).most_common() if label.lower() not in MISSING]
     spelling: dict[str, str] = {}
     merged = {}
-    for label, _ in Counter(filter(None, labels)).most_common():
+    for label in labels:
         key = label.casefold()
         # AA, Aa and aa are three genotypes.
         if not _GENOTYPE.fullmatch(key) and spelling.setdefault(key, label) != label:
             merged[label] = spelling[key]
     if merged:
         pairs = ", ".join(f"{old!r} as {new!r}" for old, new in list(merged.items())[:5])
-        log.notes.append(
-            f"In {grid.names[column]!r}, labels that differ only in case were merged: {pairs}."
-        )
-    return pd.Categorical([label and merged.get(label, label) for label in labels])
+        log.notes.append(f"In {name!r}, labels that differ only in case were merged: {pairs}.")
+    levels = tuple(sorted(label for label in labels if label not in merged))
+    place = {level: k for k, level in enumerate(levels)}
+    place |= {old: place[new] for old, new in merged.items()}
+    codes = np.fromiter(map(place.get, cells, repeat(-1)), np.intp, len(cells))
+    return pd.Categorical.from_codes(codes, dtype=_categories(levels), validate=False)
+
+
+@lru_cache(maxsize=64)
+def _categories(levels: tuple[str, ...]) -> pd.CategoricalDtype:
+    """Thousands of genotype columns share a few sets of levels, which are slow to make."""
+    return pd.CategoricalDtype(list(levels))
 
 
 def read_events(labels: pd.Series, event_value: str | None) -> pd.Series:
@@ -107,8 +121,7 @@ def identifier_columns(grid: Grid, candidates: Mask) -> dict[int, str]:
             found[j] = "names or numbers the samples"
     for j in np.flatnonzero(candidates & (2 * grid.is_word.sum(axis=0) > n)).tolist():
         text = grid.text(j)
-        is_numeric = sum(bool(_DECORATED_NUMBER.fullmatch(cell)) for cell in text) > n / 2
-        if len(set(text)) == n > 2 and not is_numeric:
+        if len(set(text)) == n > 2 and sum(map(_looks_numeric, text)) <= n / 2:
             found.setdefault(j, "names or numbers the samples")
     if n >= 5:
         # In few rows, one column of counts among thousands may be a shuffled 1, 2, 3... by chance.
@@ -127,8 +140,8 @@ def identifier_columns(grid: Grid, candidates: Mask) -> dict[int, str]:
     return found
 
 
-def has_too_many_levels(labels: pd.Categorical) -> bool:
-    return len(labels.categories) > max(_FEW_LEVELS, len(labels) // 2)
+def _looks_numeric(cell: str) -> bool:
+    return bool(_DECORATED_NUMBER.fullmatch(cell))
 
 
 def repeated(names: Sequence[str]) -> list[str]:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from .._frames import has_too_many_levels
 from .._options import first_few
 from .._types import Ints, Mask
-from .columns import has_too_many_levels, read_column
-from .grid import Grid, Log
+from .columns import read_column
+from .grid import Grid
+from .log import Log
 from .roles import Place, Roles, Samples
 
 
@@ -60,7 +62,8 @@ def _block(
         column = read_column(grid, j, rows, log)
         if isinstance(column, pd.Categorical):
             labels[j], numbers[:, j] = column, np.where(column.codes < 0, np.nan, column.codes)
-            if has_too_many_levels(column) and not declared[j] and j not in covariates:
+            is_many = has_too_many_levels(len(column.categories), len(column))
+            if is_many and not declared[j] and j not in covariates:
                 reasons[j] = "text with too many different values (--categorical overrides this)"
     low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
     missing = np.isnan(numbers)

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from math import nan
+from typing import Any
 
 import numpy as np
 
-from .._types import Floats
+from .._types import Floats, Mask
 from .rows import GAP
 
 MISSING = frozenset(
@@ -46,18 +48,15 @@ _CERTAIN = {
     )
     for mark, other in _OTHER.items()
 }
-_GROUPED = {
-    mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other}{_GROUPING}]\d{{3}})+([{mark}]\d*)?")
-    for mark, other in _OTHER.items()
-}
-# Characters at each end of a row.
-_MARGIN = 300
+_GROUPED = re.compile(rf"[-+]?[1-9]\d{{0,2}}([,{_GROUPING}]\d{{3}})+(\.\d*)?")
+# Cells that NumPy reads in one call.
+_BATCH = 250_000
 _COMMA = re.compile(r",\d")
 
 
 def find_decimal(by_line: Mapping[int, str], delimiter: str | None, name: str) -> str:
     """The decimal mark of these rows. Raises if they can be read both ways."""
-    with_commas = {line: row for line, row in by_line.items() if _COMMA.search(row)}
+    with_commas = {line: row for line, row in by_line.items() if "," in row and _COMMA.search(row)}
     if delimiter is None or not (with_commas or delimiter == ";"):
         return "."
     votes = dict.fromkeys(_OTHER, 0)
@@ -78,52 +77,83 @@ def find_decimal(by_line: Mapping[int, str], delimiter: str | None, name: str) -
     return "."
 
 
-def parse_row(row: str, decimal: str) -> tuple[Floats, list[int]]:
-    """The row's numbers, NaN where there is none, and the positions of its words."""
-    # A wide row's words are mostly near its ends, and NumPy reads the rest much faster.
-    start, end = row.find(GAP, _MARGIN), row.rfind(GAP, 0, -_MARGIN)
-    if 0 < start < end - _MARGIN:
-        with suppress(ValueError):
-            plain = _for_python(row[start + 1 : end], decimal)
-            middle = np.loadtxt([plain], delimiter=GAP, comments=None, ndmin=1)
-            first, early = _parse_cells(row[:start], decimal)
-            last, late = _parse_cells(row[end + 1 :], decimal)
-            return np.r_[first, middle, last], early + [len(first) + len(middle) + k for k in late]
-    numbers, words = _parse_cells(row, decimal)
-    return np.fromiter(numbers, np.float64, len(numbers)), words
+def parse_rows(rows: list[str], width: int, has_commas: bool = False) -> tuple[Floats, Mask]:
+    """The cells' numbers, NaN where there is none, and which cells are words."""
+    numbers = np.empty((len(rows), width))
+    is_word = np.zeros(numbers.shape, dtype=bool)
+    # The first row shows which columns hold words. A batch with others teaches the next.
+    wordy = np.zeros(width, dtype=bool)
+    starts = [0, *range(1, len(rows), max(_BATCH // max(width, 1), 1))]
+    for start, stop in zip(starts, [*starts[1:], len(rows)], strict=True):
+        batch = [_swap_marks(row) if has_commas else row for row in rows[start:stop]]
+        is_due = start > 0 and width > 1
+        if not (is_due and _parse_batch(batch, wordy, numbers[start:stop], is_word[start:stop])):
+            for i, row in enumerate(batch, start):
+                numbers[i], is_word[i] = parse_row(row)
+            wordy |= is_word[start:stop].any(axis=0)
+    return numbers, is_word
 
 
-def _for_python(row: str, decimal: str) -> str:
+def parse_row(row: str) -> tuple[Floats, Mask]:
+    """The same for one row, with decimal points."""
+    cells = row.split(GAP)
     # Python would read the label 1_2 as twelve.
-    plain = row.replace("_", "?")
-    return plain.replace(".", "?").replace(",", ".") if decimal == "," else plain
-
-
-def _parse_cells(row: str, decimal: str) -> tuple[list[float], list[int]]:
-    remaining = map(float, _for_python(row, decimal).split(GAP))
+    remaining = map(float, row.replace("_", "?").split(GAP) if "_" in row else cells)
     numbers: list[float] = []
-    words: list[int] = []
-    cells: list[str] = []
-    while True:
+    is_word = np.zeros(len(cells), dtype=bool)
+    while len(numbers) < len(cells):
         try:
             numbers.extend(remaining)
-            return numbers, words
         except ValueError:
             # The list keeps what it got, and the iterator resumes after the cell that failed.
-            at = len(numbers)
-            cells = cells or row.split(GAP)
-            number = _parse_cell(cells[at].strip(), decimal)
-            if number is None:
-                words.append(at)
+            number = _parse_cell(cells[len(numbers)])
+            is_word[len(numbers)] = number is None
             numbers.append(nan if number is None else number)
+    return np.fromiter(numbers, np.float64, len(numbers)), is_word
 
 
-def _parse_cell(cell: str, decimal: str) -> float | None:
+def _parse_batch(rows: list[str], wordy: Mask, numbers: Floats, is_word: Mask) -> bool:
+    """Fill `numbers` and `is_word`, if only the `wordy` columns hold more than plain numbers."""
+    flags: list[bool] = []
+
+    def convert(cell: str) -> float:
+        flags.append((number := _parse_cell(cell)) is None)
+        return nan if number is None else number
+
+    converters: dict[int | str, Any] = dict.fromkeys(np.flatnonzero(wordy).tolist(), convert)
+    for lines in (rows, map(_spell_gaps, rows)):
+        flags.clear()
+        with suppress(ValueError):
+            parsed = np.loadtxt(
+                lines, delimiter=GAP, comments=None, converters=converters, ndmin=2, encoding=None
+            )
+            if parsed.shape == numbers.shape:
+                numbers[:], is_word[:, wordy] = parsed, np.reshape(flags, (len(rows), -1))
+                return True
+    return False
+
+
+def _swap_marks(row: str) -> str:
+    return row.replace(".", "\0").replace(",", ".").replace("\0", ",")
+
+
+def _spell_gaps(row: str) -> str:
+    """With the commonest spellings of a missing value as NumPy reads them."""
+    row = f"{GAP}{row}{GAP}"
+    # Twice, because neighbours share a delimiter.
+    for gap in 2 * (f"{GAP}{GAP}", f"{GAP}NA{GAP}"):
+        row = row.replace(gap, f"{GAP}nan{GAP}")
+    return row[1:-1]
+
+
+@lru_cache(maxsize=4096)
+def _parse_cell(cell: str) -> float | None:
+    """None for a word."""
+    cell = cell.strip().replace("\u2212", "-")
     if cell.lower() in MISSING:
         return nan
-    cell = cell.replace("\u2212", "-")
-    if _GROUPED[decimal].fullmatch(cell):
-        cell = re.sub(f"[{_OTHER[decimal]}{_GROUPING}]", "", cell)
-    if re.fullmatch(rf"[-+]?\d+([{decimal}]\d*)?([eE][-+]?\d+)?", cell):
-        return float(cell.replace(",", "."))
+    if _GROUPED.fullmatch(cell):
+        cell = re.sub(f"[,{_GROUPING}]", "", cell)
+    with suppress(ValueError):
+        return float(cell.replace("_", "?"))
     return None

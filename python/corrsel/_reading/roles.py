@@ -11,7 +11,8 @@ import pandas as pd
 from .._options import first_few
 from .._types import Ints, Mask
 from .columns import identifier_columns, repeated
-from .grid import Grid, Log, find_column
+from .grid import Grid, find_column
+from .log import Log
 
 Names = str | Sequence[str] | None
 Place = tuple[Grid, int]

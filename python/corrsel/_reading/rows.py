@@ -1,4 +1,4 @@
-"""Splits a text, Excel or Parquet file into rows of cells."""
+"""Splits a text or Excel file into rows of cells."""
 
 import csv
 import gzip
@@ -13,10 +13,13 @@ from typing import Any
 import pandas as pd
 from bs4.dammit import UnicodeDammit
 
+from .._limits import check_size
 from .._options import first_few, import_extra
 
 # A row is one string with this between its cells, which takes a tenth of the memory of a list.
 GAP = "\x1f"
+# Reading takes about four times this much memory.
+MAX_TEXT_BYTES = 2_000_000_000
 _ENCODINGS = ["utf-8", "cp1252"]
 _NUMBER = re.compile(r"\s*[-+]?\d*[.,]?\d+([eE][-+]?\d+)?\s*")
 
@@ -29,41 +32,52 @@ class Rows:
     # None where the file itself says which cells are numbers.
     delimiter: str | None = None
     notes: list[str] = field(default_factory=list)
-    categorical: list[str] = field(default_factory=list)
+
+
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def read_rows(path: Path, sheet: str | None, encoding: str | None) -> Rows:
-    suffix = path.suffix.lower()
-    if not path.is_file():
-        raise FileNotFoundError(f"There is no file {str(path)!r}.")
-    if suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
-        rows = _workbook_rows(path, sheet)
-    elif sheet is not None:
-        raise ValueError(f"--sheet applies to workbooks, and {path.name} is not one.")
-    elif suffix in (".parquet", ".pq"):
-        rows = _parquet_rows(path)
-    else:
-        rows = _text_rows(path, encoding)
+    rows = _workbook_rows(path, sheet) if is_workbook(path) else _text_rows(path, encoding)
     rows.by_line = {k: row for k, row in rows.by_line.items() if row and not row.isspace()}
     if len(rows.by_line) < 2:
         raise ValueError(f"{path.name} has no data: it needs a row of names, and rows below it.")
     return rows
 
 
-def _text_rows(path: Path, encoding: str | None) -> Rows:
+def _read_bytes(path: Path) -> bytes:
+    def check(size: int) -> None:
+        way_out = "Save it as Parquet, or read it with pandas or polars, as float32."
+        check_size(f"The text of {path.name}", size, "bytes", MAX_TEXT_BYTES, way_out)
+
+    check(path.stat().st_size)
+    if path.suffix.lower() != ".gz":
+        return path.read_bytes()
+    # The size that a gzip file declares wraps around, and covers only its last part.
+    parts: list[bytes] = []
     try:
-        data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        with gzip.open(path) as file:
+            while part := file.read(2**24):
+                parts.append(part)
+                check(sum(map(len, parts)))
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise ValueError(f"{path.name} is cut short, or is not a gzip file: {error}") from error
+    return b"".join(parts)
+
+
+def _text_rows(path: Path, encoding: str | None) -> Rows:
     # Unlike detectors that go by statistics, this never takes valid UTF-8 for something else.
-    decoded = UnicodeDammit(data, [encoding] if encoding else [], user_encodings=_ENCODINGS)
+    given = [encoding] if encoding else []
+    decoded = UnicodeDammit(_read_bytes(path), given, user_encodings=_ENCODINGS)
     text, used = decoded.unicode_markup or "", decoded.original_encoding
     if "\0" in text:
         raise ValueError(
             f"{path.name} is not UTF-8, UTF-16 or Windows text. Give --encoding; "
             "or, if it is a workbook or compressed, end its name in .xlsx, .parquet or .gz."
         )
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines = (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")
+    del decoded, text
     delimiter = _find_delimiter(lines, path)
     rows = Rows(dict(_split(lines, delimiter, path)), delimiter)
     if used and not used.startswith("utf") and used != (encoding or "").lower():
@@ -75,7 +89,7 @@ def _text_rows(path: Path, encoding: str | None) -> Rows:
 
 def _find_delimiter(lines: list[str], path: Path) -> str:
     """Of those that split most lines, the one that leaves the most numbers whole."""
-    filled = [line for line in lines if line.strip()]
+    filled = [line for line in lines if line and not line.isspace()]
     sample = [line[:2000] for line in filled[:: len(filled) // 40 + 1]]
     numbers: dict[str, int] = {}
     for delimiter in "\t;,| ":
@@ -131,21 +145,10 @@ def _workbook_rows(path: Path, sheet: str | None) -> Rows:
             "(for the outcome file, --outcome-sheet)."
         )
     cells = sheets[sheet or filled[0]].to_python(skip_empty_area=False)
-    return Rows({k: GAP.join(map(_as_text, row)) for k, row in enumerate(cells, 1)})
+    return Rows({k: GAP.join(map(as_text, row)) for k, row in enumerate(cells, 1)})
 
 
-def _parquet_rows(path: Path) -> Rows:
-    import_extra("pyarrow", "files")
-    frame = pd.read_parquet(path, engine="pyarrow")
-    categorical = [str(name) for name, kind in frame.dtypes.items() if kind.name == "category"]
-    if frame.index.name is not None or not isinstance(frame.index, pd.RangeIndex):
-        frame = frame.reset_index(names=[name or "" for name in frame.index.names])
-    cells = chain([frame.columns], frame.to_numpy(dtype=object))
-    by_line = {k: GAP.join(map(_as_text, row)) for k, row in enumerate(cells, 1)}
-    return Rows(by_line, categorical=categorical)
-
-
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str:
     if isinstance(value, float):
         return str(value).removesuffix(".0")
     return "" if value is None or value is pd.NaT else str(value)

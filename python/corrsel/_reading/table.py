@@ -11,13 +11,10 @@ from typing import Any
 import pandas as pd
 
 from .._options import check_choice, check_count, check_flag, first_few
-from .columns import (
-    read_column,
-    read_events,
-    read_labels,
-)
+from .columns import read_column, read_events, read_labels
 from .features import feature_frame
-from .grid import Log, find_column, read_grid
+from .grid import find_column, read_grid
+from .log import Log
 from .roles import Names, Roles, Samples, listed
 
 
