@@ -114,7 +114,7 @@ def test_names_stay_text(study):
         ("--target y --transform log", "needs raw values of 0 or more"),
         ("--target y --method tsm", "takes a binomial outcome"),
         ("--target y --pairs 3", "--pairs applies to dnetpro"),
-        ("--target y --resamples 0", "n_resamples must be"),
+        ("--target y --resamples 0", "--resamples must be"),
         ("--target stage", "Give --family"),
         ("--target y --outcome-file nowhere.csv", "There is no file"),
     ],

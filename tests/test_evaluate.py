@@ -38,7 +38,10 @@ def nothing(X, y):
 def test_regression_matches_scikit_learn():
     X, y = data()
     cv = KFold(5, shuffle=True, random_state=0)
-    models = {"ours": cs.Lasso(), "theirs": make_pipeline(StandardScaler(), LassoCV(alphas=10))}
+    models = {
+        "ours": cs.Lasso(),
+        "theirs": make_pipeline(StandardScaler(), LassoCV(alphas=[1, 0.1, 0.01])),
+    }
     result = cs.evaluate(models, X, y, cv=cv)
     for name, model in models.items():
         expected = cross_validate(model, X, y, cv=cv, return_estimator=True)
@@ -171,7 +174,7 @@ def test_groups_reach_inner_folds():
     for model in (nested, GridSearchCV(nested, {"lasso__tol": [1e-3]}, error_score="raise")):
         with pytest.raises(ValueError, match="independent rows"):
             cs.evaluate(model, X, y, groups=groups)
-    assert len(cs.evaluate(SelectFromModel(LassoCV(alphas=5)), X, y, 2, groups).scores) == 2
+    assert len(cs.evaluate(SelectFromModel(LassoCV(alphas=[1, 0.1])), X, y, 2, groups).scores) == 2
 
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial", "multinomial", "cox"])

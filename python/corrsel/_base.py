@@ -94,7 +94,13 @@ class Selector(SelectorMixin):
             A data frame if `set_output` asks for one, or if X has text or categorical columns.
         """
         if not is_frame(X):
-            return super().transform(X)
+            try:
+                return super().transform(X)
+            except ValueError as error:
+                if "NaN" in str(error) or "infinity" in str(error):
+                    # The same error, with the columns and rows.
+                    read_features(X, self._encoding)
+                raise
         # scikit-learn would look at each column in turn, and force text and numbers into one array.
         self._check_columns(X)
         columns = self.get_support(indices=True)
@@ -125,7 +131,13 @@ class Selector(SelectorMixin):
         return {}
 
     def summary(self) -> pd.DataFrame:
-        """A table of the features, best first. Covariates in `keep` are not ranked."""
+        """A table of the features, best first. Covariates in `keep` are not ranked.
+
+        Returns
+        -------
+        DataFrame by feature
+            `score`, `selected`, and then the method's own columns.
+        """
         check_is_fitted(self)
         table = pd.DataFrame(
             {"score": self.scores_, "selected": self._selected, **self._summary_columns()},

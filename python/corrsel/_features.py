@@ -12,12 +12,16 @@ from sklearn.utils import check_array
 
 from ._encoding import Encoding
 from ._frames import as_frame, encode_frame, labels_of, require_unique
-from ._limits import MAX_DENSIFIED, MAX_INDEX, check_entries, check_size
+from ._limits import MAX_DENSIFIED, MAX_SPARSE_SIDE, check_entries, check_size
 from ._native import core
 from ._options import first_few
 from ._types import Floats
 
 __all__ = ["Encoding", "Features", "as_frame", "read_features", "read_numbers"]
+
+
+class NotFiniteError(ValueError):
+    """A table holds NaN or infinity."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,10 @@ class Features:
     def columns(self, positions: Any) -> Floats:
         """A dense float64 copy of some columns."""
         block = self.values[:, positions]
-        return (block.toarray() if sparse.issparse(block) else block).astype(np.float64, copy=False)
+        if sparse.issparse(block):
+            check_entries("The columns in use, made dense", block.shape, "Select fewer features.")
+            block = block.toarray()
+        return block.astype(np.float64, copy=False)
 
     def densified(self, method: str) -> Features:
         if not sparse.issparse(self.values):
@@ -86,8 +93,9 @@ def read_features(X: Any, fitted: Encoding | None = None, name: str = "X") -> Fe
         fitted.require_same_columns(shape, labels)
         if frame is None and fitted.levels:
             frame = pd.DataFrame(X)
-    elif name == "X":
-        require_unique(labels)
+    elif name.startswith("X"):
+        # Responses may share a label, since results keep their order.
+        require_unique(labels, name)
     if frame is None:
         encoding, values = fitted or Encoding(shape[1], None, {}), X
     else:
@@ -109,20 +117,47 @@ def read_numbers(table: Any, name: str) -> tuple[Floats, pd.Index]:
     )
     if text := list(features.encoding.levels):
         raise ValueError(f"{name} must be numeric, but columns {first_few(columns[text])} are not.")
-    return features.columns(slice(None)), columns
+    values = features.columns(slice(None))
+    if span := float(values.max()) - float(values.min()):
+        require_squarable(name, span)
+    return values, columns
+
+
+def require_squarable(name: str, span: float) -> None:
+    if not 1e-100 < span < 1e100:
+        raise ValueError(f"{name} spans {span:g}, which cannot be squared; rescale it.")
 
 
 def _read_array(X: Any, name: str) -> Any:
     """A float32 or float64 array, or sparse columns."""
     if sparse.issparse(X):
-        check_size(f"Sparse {name}", max(X.shape), "rows or columns", MAX_INDEX, "Drop empty ones.")
+        check_size(
+            f"Sparse {name}", max(X.shape), "rows or columns", MAX_SPARSE_SIDE, "Drop empty ones."
+        )
     elif isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
         X = np.ma.filled(X.astype(np.float64), np.nan)
     elif isinstance(X, np.ndarray) and X.dtype.kind == "f" and X.itemsize <= 4:
         X = X.astype(np.float32, copy=False)
-    return check_array(
-        X, accept_sparse="csc", dtype=[np.float64, np.float32], ensure_all_finite=False
-    )
+    try:
+        return check_array(
+            X, accept_sparse="csc", dtype=[np.float64, np.float32], ensure_all_finite=False
+        )
+    except ValueError as error:
+        if "could not convert" not in str(error) or np.ndim(X) != 2:
+            raise
+        columns = (j for j, column in enumerate(np.transpose(X)) if _has_words(column))
+        raise ValueError(
+            f"{name} holds text in columns {first_few(columns)} ({error}). Correct it, or pass a "
+            "data frame, whose text columns become indicators."
+        ) from None
+
+
+def _has_words(column: Any) -> bool:
+    try:
+        column.astype(np.float64)
+    except (TypeError, ValueError):
+        return True
+    return False
 
 
 def _viewable(values: Any) -> Any:
@@ -155,7 +190,7 @@ def _require_finite(features: Features, name: str) -> None:
         return
     encoding = features.encoding
     owners = np.unique(encoding.feature_of[columns])
-    raise ValueError(
+    raise NotFiniteError(
         f"{name} contains NaN or infinity, in columns "
         f"{first_few(owners if encoding.labels is None else encoding.labels[owners])} and rows "
         f"{first_few(rows if features.index is None else features.index[rows])}. Drop them, or "

@@ -25,7 +25,7 @@ def make_folds(
     if isinstance(cv, Integral):
         n_folds = check_count("cv", cv, 2)
         fold_of = deal_rows(n_folds, outcome, random_state, otherwise)
-        _check_fold_count(fold_of.max() + 1, features.n_rows)
+        check_fold_count(fold_of.max() + 1, features.n_rows)
         folds = [
             (np.flatnonzero((fold_of != k) & (fold_of >= 0)), np.flatnonzero(fold_of == k))
             for k in range(fold_of.max() + 1)
@@ -80,7 +80,8 @@ def deal_rows(n_folds: int, outcome: Outcome, random_state: Any, otherwise: str 
     return fold_of
 
 
-def _check_fold_count(n_folds: int, n_rows: int) -> None:
+def check_fold_count(n_folds: int, n_rows: int) -> None:
+    """Refuse more splits than can be held."""
     most = min(MAX_FOLDS, max(MAX_FOLD_ROWS // n_rows, 10))
     check_size(f"cv on {n_rows:,} rows", n_folds, "splits", most, "Give fewer; 10 is usual.")
 
@@ -96,10 +97,10 @@ def _from_splitter(cv: Any, features: Features, outcome: Outcome) -> list[Fold]:
     if hasattr(cv, "split"):
         y = outcome.values if outcome.family in ("gaussian", "poisson") else row_kinds(outcome)
         if hasattr(cv, "get_n_splits"):
-            _check_fold_count(cv.get_n_splits(features.values, y, outcome.subjects), len(rows))
+            check_fold_count(cv.get_n_splits(features.values, y, outcome.subjects), len(rows))
         splits = cv.split(features.values, y, outcome.subjects)
     for split in splits:
-        _check_fold_count(len(folds) + 1, len(rows))
+        check_fold_count(len(folds) + 1, len(rows))
         try:
             train, test = split
             folds.append((rows[np.asarray(train)], rows[np.asarray(test)]))

@@ -8,11 +8,15 @@ from typing import SupportsInt
 MAX_ENTRIES = 250_000_000
 # Entries up to which a sparse X is made dense, for the methods that need every entry.
 MAX_DENSIFIED = 50_000_000
-# The core counts the rows and columns of a sparse X in 32 bits.
-MAX_INDEX = 2**31 - 1
+# Rows or columns of a sparse X. Each costs some numbers even if it is empty.
+MAX_SPARSE_SIDE = 100_000_000
 # Every fold holds the positions of all rows, so both the folds and folds x rows are bounded.
 MAX_FOLDS = 10_000
 MAX_FOLD_ROWS = 50_000_000
+# Entries that the refits of a resampling method read in all: days of work on one core.
+MAX_WORK = 10**14
+# Each class has its own coefficients, and its own prediction for each row.
+MAX_CLASSES = 1_000
 
 
 def check_size(what: str, amount: SupportsInt, unit: str, limit: int, way_out: str) -> None:

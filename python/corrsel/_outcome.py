@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import column_or_1d
 
-from ._features import Features
+from ._features import Features, require_squarable
 from ._frames import as_frame
+from ._limits import MAX_CLASSES, check_size
 from ._options import check_choice, first_few
 from ._types import Floats, Ints
 
@@ -145,17 +146,20 @@ def _is_survival(y: Any) -> bool:
     return array.dtype.names is not None or (array.ndim == 2 and array.shape[1] > 1)
 
 
+def are_misaligned(one: pd.Index, other: pd.Index) -> bool:
+    """Whether pairing by position would contradict the labels."""
+    if len(one) != len(other) or one.equals(other):
+        return False
+    # A plain 0, 1, 2... beside other labels says nothing; labels in common but out of place do.
+    plain, shared = pd.RangeIndex(len(one)), other.isin(one)
+    return bool(shared.all() or (shared.any() and not (one.equals(plain) or other.equals(plain))))
+
+
 def check_alignment(name: str, values: Any, features: Features) -> None:
     index = features.index
     if index is None or not isinstance(values, pd.Series | pd.DataFrame):
         return
-    if len(values) != len(index) or values.index.equals(index):
-        return
-    # A plain 0, 1, 2... beside other labels says nothing; labels in common but out of place do.
-    plain = pd.RangeIndex(len(index))
-    one_is_plain = index.equals(plain) or values.index.equals(plain)
-    shared = values.index.isin(index)
-    if shared.all() or (shared.any() and not one_is_plain):
+    if are_misaligned(index, values.index):
         raise ValueError(
             f"{name} has X's row labels in another order (X: {first_few(index, 3)}; {name}: "
             f"{first_few(values.index, 3)}). Align it with {name}.loc[X.index], or pass "
@@ -210,6 +214,11 @@ def _numbers(name: str, values: NDArray[Any], features: Features) -> Floats:
         raise TypeError(f"{name} holds dates or durations; convert it to numbers, such as days.")
     numbers = np.asarray(pd.to_numeric(values.astype(object), errors="coerce"), dtype=np.float64)
     bad = ~np.isfinite(numbers)
+    if bad.all():
+        hint = " For classes, use a model of classes, such as LogisticElasticNet." * (name == "y")
+        raise ValueError(
+            f"{name} must be numeric, but holds {first_few(pd.unique(values), 3)}.{hint}"
+        )
     _refuse_rows(bad, f"{name} must be numeric, but holds {first_few(values[bad], 3)}", features)
     return numbers
 
@@ -239,10 +248,7 @@ def _numeric_outcome(
     used = numbers[weights > 0]
     if used.min() == used.max():
         raise ValueError(f"y is constant (always {used[0]:g}), so no feature can explain it.")
-    if not 1e-100 < used.max() - used.min() < 1e100:
-        raise ValueError(
-            f"y spans {used.max() - used.min():g}, which cannot be squared; rescale it."
-        )
+    require_squarable("y", used.max() - used.min())
     return Outcome(family, numbers, weights)
 
 
@@ -260,6 +266,7 @@ def _class_outcome(values: NDArray[Any], weights: Floats, family: str) -> Outcom
             f"({first_few(classes, 3)}), so it looks continuous. Pass it as numbers to a "
             "regression model."
         )
+    check_size("y", len(classes), "classes", MAX_CLASSES, "Merge some, or pass y as a quantity.")
     if family == "binomial" and len(classes) > 2:
         raise ValueError(
             f"family='binomial' needs two classes, but y has {first_few(classes)}; "

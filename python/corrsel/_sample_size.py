@@ -1,5 +1,6 @@
 """How many samples a selector needs, by simulation from a pilot study."""
 
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.base import is_classifier
 from sklearn.utils.parallel import delayed
 
 from ._features import read_features
+from ._limits import check_entries, check_size
 from ._options import check_choice, check_count, check_number, draw_seed, first_few, thread_count
 from ._outside import OutsideSelector
 from ._stages import fit_stages, require_selection, trace_back
@@ -18,8 +20,8 @@ from .simulate import sparse_response
 from .simulate._pilot import PilotModel
 
 FAMILIES = ("gaussian", "binomial", "poisson", "cox")
-# Entries of one simulated study.
-MAX_ENTRIES = 250_000_000
+MAX_SIZES = 1_000
+MAX_REPEATS = 100_000
 
 
 def sample_size_curve(
@@ -40,6 +42,7 @@ def sample_size_curve(
     Parameters
     ----------
     selector : estimator, pipeline or function (X, y) -> mask
+        It is refitted on every simulated study.
     X_pilot : array or data frame of shape (n_samples, n_features)
         At least 8 independent rows of numbers. New rows are normal, so take logs first if needed.
     sizes : list of int
@@ -53,9 +56,11 @@ def sample_size_curve(
     family : {"auto", "gaussian", "binomial", "poisson", "cox"}, default="auto"
         The kind of y; "auto" is the selector's own if it has one, and else "gaussian".
     random_state : int, generator or None
+        Seeds the studies, and the selector if it has no seed.
     n_jobs : int, optional
         joblib workers for the repeats.
     progress : bool or "auto", default="auto"
+        "auto" shows a bar after a second, in a terminal or notebook.
 
     Returns
     -------
@@ -65,10 +70,10 @@ def sample_size_curve(
     """
     OutsideSelector(selector, None)
     check_number("snr", snr, 0, exclude_low=True)
-    check_count("n_repeats", n_repeats, 2, 100_000)
+    check_count("n_repeats", n_repeats, 2, MAX_REPEATS)
     if check_choice("family", family, ("auto", *FAMILIES)) == "auto":
         family = _family_of(selector)
-    features = read_features(X_pilot).densified("sample_size_curve")
+    features = read_features(X_pilot, name="X_pilot").densified("sample_size_curve")
     encoding = features.encoding
     if encoding.levels:
         textual = first_few(encoding.feature_names[list(encoding.levels)])
@@ -77,16 +82,17 @@ def sample_size_curve(
         )
     if features.n_rows < 8:
         raise ValueError(f"X_pilot needs at least 8 rows for correlations, got {features.n_rows}.")
-    most = MAX_ENTRIES // encoding.n_features
-    ns = sorted({check_count("each of sizes", n, 5, most) for n in np.ravel(sizes).tolist()})
-    if not ns:
-        raise ValueError("sizes is empty; give numbers of samples, such as [50, 100, 200].")
+    ns = _read_sizes(sizes, encoding.n_features)
     ranked = np.ones(encoding.n_features, dtype=bool)
     for part in parts_of(selector):
         ranked &= ~encoding.find(getattr(part, "keep", None))
     pilot = features.columns(slice(None))
     eligible = np.flatnonzero(ranked & (np.ptp(pilot, axis=0) > 0))
-    check_count("n_true", n_true, 1, len(eligible))
+    if check_count("n_true", n_true, 1) > len(eligible):
+        raise ValueError(
+            f"n_true is {n_true}, but X_pilot has only {len(eligible)} columns that vary and are "
+            "not in keep."
+        )
     model, seed = PilotModel(pilot, thread_count(n_jobs)), draw_seed(random_state)
     names = None if encoding.labels is None else encoding.feature_names
     plan = (selector, model, names, ns, ranked, eligible, n_true, snr, family)
@@ -94,6 +100,18 @@ def sample_size_curve(
     by_size = pd.concat(run_all(tasks, n_jobs, progress, "sample_size_curve")).groupby("n")
     errors = by_size[["precision", "recall"]].sem().add_suffix("_standard_error")
     return by_size.mean().join(errors)
+
+
+def _read_sizes(sizes: Any, n_features: int) -> list[int]:
+    given = sizes if np.iterable(sizes) and isinstance(sizes, Sized) else [sizes]
+    check_size("sizes", len(given), "numbers", MAX_SIZES, "A handful shows the curve.")
+    ns = sorted({check_count("each of sizes", n, 5) for n in np.ravel(sizes).tolist()})
+    if not ns:
+        raise ValueError("sizes is empty; give numbers of samples, such as [50, 100, 200].")
+    check_entries(
+        "The largest study", (ns[-1], n_features), "Give smaller sizes, or fewer features."
+    )
+    return ns
 
 
 def _family_of(selector: Any) -> str:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,9 +13,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import is_classifier, is_regressor
 
+from ._base import Estimator
 from ._boost_selectors import streaming_parallel
 from ._encoding import Encoding
-from ._features import Features
+from ._features import Features, NotFiniteError, read_features
 from ._frames import Kinds, as_frame, labels_of, require_unique
 from ._options import thread_count
 from ._outcome import CLASSES, Outcome, read_outcome
@@ -37,6 +39,19 @@ class Study:
     def names(self) -> NDArray[Any]:
         return self.outline.encoding.feature_names
 
+    @contextmanager
+    def naming_own_rows(self) -> Iterator[None]:
+        """An estimator that meets a NaN in an array names its place in the fold. Name that in X."""
+        try:
+            yield
+        except NotFiniteError:
+            if not isinstance(self.X, pd.DataFrame):
+                try:
+                    read_features(self.X)
+                except NotFiniteError as error:
+                    raise error from None
+            raise
+
     def outcome_of(self, rows: Ints) -> Outcome:
         whole = self.outcome
         return replace(
@@ -49,7 +64,7 @@ class Study:
         )
 
 
-def read_study(X: Any, y: Any, groups: Any, family: str, estimators: Iterable[Any]) -> Study:
+def read_study(X: Any, y: Any, groups: Any, family: str, estimators: Collection[Any]) -> Study:
     """With family "auto", the estimators settle what y leaves open."""
     frame = as_frame(X)
     labels = labels_of(frame)
@@ -62,6 +77,9 @@ def read_study(X: Any, y: Any, groups: Any, family: str, estimators: Iterable[An
         Encoding(table.shape[1], labels, {}),
         X.index if isinstance(X, pd.DataFrame) else None,
     )
+    if any(isinstance(estimator, Estimator) for estimator in estimators):
+        # Nothing will impute, so a fault is refused even if no fold would come across it.
+        read_features(table)
     if family == "auto":
         family = _family_asked_by(estimators, y)
     outcome = read_outcome(y, outline, family, groups=groups)

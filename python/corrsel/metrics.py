@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from ._options import check_number
+from ._outcome import are_misaligned
 from ._types import Floats, Mask
 
 if TYPE_CHECKING:
@@ -22,7 +24,24 @@ def selection_scores(truth: ArrayLike, selected: ArrayLike) -> pd.Series:
     """Precision, recall, specificity, f1, f0.5 and f2 of one mask against the true one.
 
     A ratio with nothing to count, such as the precision of an empty selection, is 0.
+
+    Parameters
+    ----------
+    truth, selected : masks of shape (n_features,)
+        True for the features that have an effect, and for those that were selected.
+
+    Returns
+    -------
+    Series
+        The six scores, each from 0 to 1.
     """
+    _require_aligned(truth=truth, selected=selected)
+    is_ranking = isinstance(selected, pd.Series) and selected.index.name == "feature"
+    if is_ranking and not isinstance(truth, pd.Series):
+        raise ValueError(
+            "selected is a column of summary(), whose rows are ranked, not in the order of X. "
+            "Pass the model's get_support()."
+        )
     truth, selected = _mask("truth", truth, 1), _mask("selected", selected, 1)
     return pd.Series({name: float(value) for name, value in _scores(truth, selected).items()})
 
@@ -39,6 +58,7 @@ def scores_by_level(
     Parameters
     ----------
     truth : mask of shape (n_features,)
+        True for the features that have an effect.
     model : fitted SelectBoost
         Its `keep` covariates are left out of the count.
     thresholds : float or list, optional
@@ -48,9 +68,14 @@ def scores_by_level(
 
     Returns
     -------
-    DataFrame with the columns threshold, c0, n_selected, and those of `selection_scores`.
+    DataFrame
+        The columns threshold, c0, n_selected, and those of `selection_scores`.
     """
     check_is_fitted(model)
+    if not hasattr(model, "c0_"):
+        raise TypeError(f"model must be a fitted SelectBoost, got {type(model).__name__}.")
+    if isinstance(truth, pd.Series) and hasattr(model, "feature_names_in_"):
+        _require_aligned(X=pd.Series(index=model.feature_names_in_), truth=truth)
     truth = _mask("truth", truth, 1)
     _check_lengths(truth, model.frequencies_)
     ranked = ~model._kept
@@ -66,13 +91,25 @@ def scores_by_level(
 def stability(selections: ArrayLike) -> float:
     """How well repeated selections agree: 1 if identical, and about 0 if they agree by chance.
 
-    `selections` has one mask per row. The measure is that of Nogueira, Sechidis and Brown (2018).
+    The measure is that of Nogueira, Sechidis and Brown (2018).
+
+    Parameters
+    ----------
+    selections : masks of shape (n_selections, n_features)
+        At least two.
+
+    Returns
+    -------
+    float
+        At most 1.
     """
     masks = _mask("selections", selections, 2)
     if len(masks) < 2:
         raise ValueError(f"stability needs at least 2 selections, got {len(masks)}.")
-    by_chance = masks.mean() * (1 - masks.mean())
-    return float(1 - masks.var(axis=0, ddof=1).mean() / by_chance) if by_chance else 1.0
+    shares = masks.mean(axis=0)
+    by_chance = shares.mean() * (1 - shares.mean()) if len(shares) else 0
+    variances = shares * (1 - shares) * len(masks) / (len(masks) - 1)
+    return float(1 - variances.mean() / by_chance) if by_chance else 1.0
 
 
 def concordance(times: ArrayLike, events: ArrayLike, risk: ArrayLike) -> float:
@@ -80,10 +117,25 @@ def concordance(times: ArrayLike, events: ArrayLike, risk: ArrayLike) -> float:
 
     Tied risks count one half, and so does a sample without any comparable pair. A row censored at
     the time of an event outlives it.
+
+    Parameters
+    ----------
+    times : array of shape (n_samples,)
+        When each row had its event, or was censored.
+    events : mask of shape (n_samples,)
+        True or 1 for an event.
+    risk : array of shape (n_samples,)
+        The predictions; higher means an earlier event.
+
+    Returns
+    -------
+    float
+        From 0 to 1; 0.5 is chance.
     """
+    _require_aligned(times=times, events=events, risk=risk)
     times, risk = np.asarray(times, dtype=np.float64), np.asarray(risk, dtype=np.float64)
     events = _mask("events", events, 1)
-    if not times.shape == risk.shape == events.shape or np.isnan(times + 0 * risk).any():
+    if not times.shape == risk.shape == events.shape or np.isnan([times, risk]).any():
         raise ValueError("times, events and risk need one number per row each, and no NaN.")
     # In this order, the rows that outlive an event are a prefix.
     place = 2 * np.unique(-times, return_inverse=True)[1] + events
@@ -102,14 +154,28 @@ def concordance(times: ArrayLike, events: ArrayLike, risk: ArrayLike) -> float:
     return float(twice_lower / (2 * prefixes.sum())) if prefixes.any() else 0.5
 
 
+def _require_aligned(**inputs: Any) -> None:
+    """Refuse Series whose labels disagree, as a `summary()` does with the order of X's columns."""
+    indexes = {name: one.index for name, one in inputs.items() if isinstance(one, pd.Series)}
+    for first, name in combinations(indexes, 2):
+        if are_misaligned(indexes[first], indexes[name]):
+            raise ValueError(
+                f"{name} has the labels of {first} in another order. Align it with "
+                f".loc, or pass {name}.to_numpy() to pair by position."
+            )
+
+
 def _mask(name: str, values: ArrayLike, ndim: int) -> Mask:
     array = np.asarray(values)
-    if array.ndim != ndim or array.dtype.kind not in "biuf" or not np.isin(array, (0, 1)).all():
+    if array.dtype == object and pd.api.types.infer_dtype(array.ravel(), skipna=False) == "boolean":
+        array = array.astype(bool)
+    is_mask = array.dtype == bool or (array.dtype.kind in "iuf" and np.isin(array, (0, 1)).all())
+    if array.ndim != ndim or not is_mask:
         raise ValueError(
             f"{name} must be a {ndim}-dimensional mask of True and False, such as get_support() "
             "gives, not positions or names."
         )
-    return array.astype(bool)
+    return array.astype(bool, copy=False)
 
 
 def _check_lengths(truth: Mask, selected: Any) -> None:

@@ -46,7 +46,9 @@ def evaluate(
     estimators : dict of name -> estimator, or one estimator
         corrsel or scikit-learn estimators, pipelines, searches, or functions (X, y) -> mask.
     X : array, sparse matrix or data frame of shape (n_samples, n_features)
-    y : numbers, labels, or columns (time, event)
+        It may hold NaN if every estimator is a pipeline that imputes.
+    y : array of shape (n_samples,), or columns (time, event)
+        Numbers, labels, or survival.
     cv : int, splitter or list of (train, test), default=10
         A number gives shuffled folds that spread classes and events and keep subjects whole. There
         are fewer if some would otherwise have too few rows, classes or events to be scored.
@@ -57,13 +59,16 @@ def evaluate(
     random_state : int, generator or None
         Shuffles the folds, and seeds the estimators that have no seed.
     family : {"auto", "gaussian", "binomial", "multinomial", "poisson", "cox"}, default="auto"
+        The kind of y; "auto" goes by the estimators, and then by y.
     n_jobs : int, optional
         joblib workers for the folds. With None they run in turn, each on the estimator's threads.
     progress : bool or "auto", default="auto"
+        "auto" shows a bar after a second, in a terminal or notebook.
 
     Returns
     -------
     Evaluation
+        The scores by fold, with `summary()` and `plot()`.
     """
     named = _named(estimators)
     study = read_study(X, y, groups, family, named.values())
@@ -75,7 +80,8 @@ def evaluate(
         for estimator in named.values()
         for k, fold in enumerate(folds)
     ]
-    done = iter(run_all(tasks, n_jobs, progress, "evaluate"))
+    with study.naming_own_rows():
+        done = iter(run_all(tasks, n_jobs, progress, "evaluate"))
     trials: dict[Any, list[Trial]] = {}
     baselines: dict[bytes, tuple[Any, list[Trial]]] = {}
     for name in named:

@@ -41,6 +41,7 @@ class Evaluation:
     scoring : str
         The score's name.
     folds : list of (train, test) positions
+        The same for every estimator.
     baselines : list of str
         The columns that are models of the `keep` covariates alone.
     """
@@ -56,8 +57,14 @@ class Evaluation:
     baselines: list[str] = field(default_factory=list)
 
     def summary(self) -> pd.DataFrame:
-        """By estimator, best first: the mean score and its standard error over the folds, the
-        mean size, the median penalty, and the stability."""
+        """A table of the estimators, best first.
+
+        Returns
+        -------
+        DataFrame by estimator
+            The mean `score` and its `standard_error` over the folds, the `pooled` R², the mean
+            `size`, the median `penalty`, and the `stability`.
+        """
         columns = {
             "score": self.scores.mean(),
             "standard_error": self.scores.sem(),

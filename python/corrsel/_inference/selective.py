@@ -125,7 +125,7 @@ def _lasso_model(stage: Stage, features: Features, y: Floats) -> tuple[_Model, A
 def _forward_model(stage: Stage, features: Features, y: Floats) -> tuple[_Model, Any]:
     """At each step, the feature taken must beat every other, of either sign."""
     encoding = features.encoding
-    has_levels = (np.bincount(encoding.feature_of) > 1) & ~stage.kept
+    has_levels = (encoding.widths > 1) & ~stage.kept
     if has_levels.any():
         raise ValueError(
             "method='selective' needs each forward step to be one column, but "

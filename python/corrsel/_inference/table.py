@@ -49,7 +49,9 @@ def infer(
     selector : estimator, pipeline or function (X, y) -> mask
         "full" uses only its `keep` and the steps before the selection, and also takes None.
     X : array, sparse matrix or data frame of shape (n_samples, n_features)
-    y : numbers, two classes, or columns (time, event)
+        It may hold NaN if the selector is a pipeline that imputes.
+    y : array of shape (n_samples,), or columns (time, event)
+        Numbers, two classes, or survival.
     method : {"multi_split", "split", "selective", "full"}, default="multi_split"
         "split" selects on some rows and tests on the others, and "multi_split" combines many such
         splits. They test the strongest selected features: at most half as many as there are test
@@ -59,19 +61,24 @@ def infer(
     level : float, default=0.95
         The confidence of each interval.
     adjust : {"holm", "bh", "bonferroni"}, default="holm"
+        "bh" bounds the false discovery rate, and the others the chance of any false finding.
     test_size : float, default=0.5
         The share of the subjects that a split tests on.
     groups : array of shape (n_samples,), optional
         Each row's subject. Splits keep subjects whole, and standard errors are cluster-robust.
     random_state : int, generator or None
+        Draws the splits, and seeds the selector if it has no seed.
     n_splits : int, default=50
+        The splits of "multi_split", up to 1,000.
     sigma : float, optional
         For "selective", the noise's standard deviation. By default it comes from the full model, or
         where that leaves under 5 degrees of freedom from a cross-validated lasso.
     family : {"auto", "gaussian", "binomial", "poisson", "cox"}, default="auto"
+        The kind of y; "auto" goes by the selector, and then by y.
     n_jobs : int, optional
         joblib workers for the splits.
     progress : bool or "auto", default="auto"
+        "auto" shows a bar after a second, in a terminal or notebook.
 
     Returns
     -------
@@ -96,21 +103,22 @@ def infer(
             f"infer needs two classes, but y has {first_few(np.asarray(study.outcome.classes))}. "
             "Compare two of them, or one with the rest."
         )
-    if method == "multi_split":
-        tasks = [
-            delayed(test_split)(selector, study, test_size, (seed, k), True)
-            for k in range(n_splits)
-        ]
-        table = combine_splits(run_all(tasks, n_jobs, progress, "infer"), alpha, adjust)
-        table = table.sort_values("frequency", ascending=False, kind="stable")
-    else:
-        if method == "selective":
-            table = test_selective(selector, study, seed, alpha, sigma)
-        elif method == "split":
-            table = _tabulate(*test_split(selector, study, test_size, (seed, 0), False), alpha)
+    with study.naming_own_rows():
+        if method == "multi_split":
+            tasks = [
+                delayed(test_split)(selector, study, test_size, (seed, k), True)
+                for k in range(n_splits)
+            ]
+            table = combine_splits(run_all(tasks, n_jobs, progress, "infer"), alpha, adjust)
+            table = table.sort_values("frequency", ascending=False, kind="stable")
         else:
-            table = _tabulate(*test_full(selector, study, seed), alpha)
-        table["adjusted_pvalue"] = adjusted(table["pvalue"].to_numpy(), adjust)
+            if method == "selective":
+                table = test_selective(selector, study, seed, alpha, sigma)
+            elif method == "split":
+                table = _tabulate(*test_split(selector, study, test_size, (seed, 0), False), alpha)
+            else:
+                table = _tabulate(*test_full(selector, study, seed), alpha)
+            table["adjusted_pvalue"] = adjusted(table["pvalue"].to_numpy(), adjust)
     return table.sort_values("pvalue", kind="stable").rename_axis("feature")
 
 

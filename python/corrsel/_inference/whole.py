@@ -40,7 +40,8 @@ def test_selective(
     *before, last = pipeline_steps(selector)
     exact, outcome = exact_selector(last), study.outcome
     if outcome.family != "gaussian" or outcome.has_repeats:
-        reason = "groups has subjects with several" if outcome.has_repeats else "y is not numeric"
+        reason = f"y's family is {outcome.family!r}"
+        reason = "groups has subjects with several" if outcome.has_repeats else reason
         raise ValueError(
             f"method='selective' assumes normal noise in independent rows, but {reason}. Use "
             "method='multi_split'."
@@ -57,9 +58,13 @@ def test_full(selector: Any, study: Study, seed: int) -> tuple[list[str], Estima
     n_columns, most = stage.step._encoding.n_features, most_columns(outcome)
     columns = ranked_columns(features, stage.kept, np.zeros(n_columns))
     if len(columns) > most:
+        rarer = ""
+        if outcome.classes is not None:
+            counts = np.bincount(outcome.values.astype(np.intp))
+            rarer = f" (class {first_few(outcome.classes[[counts.argmin()]])} has {counts.min()})"
         raise ValueError(
             f"method='full' fits all {len(columns)} columns at once, but the rows, subjects and "
-            f"events here support at most {most}. Use method='multi_split'."
+            f"events here support at most {most}{rarer}. Use method='multi_split'."
         )
     features, names = features.densified("infer"), column_names(features, stage.names)
     tested, fit = test_columns(features, columns, stage.kept, outcome, len(columns))

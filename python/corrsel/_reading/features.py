@@ -85,7 +85,7 @@ def _block(
             + ". Give --impute median, or --impute half-min for non-detects (in Python, "
             "allow_missing=True), or --drop the column."
         )
-    frame = pd.DataFrame(numbers[:, wanted], columns=names[wanted], copy=False)
+    frame = pd.DataFrame(np.compress(wanted, numbers, axis=1), columns=names[wanted], copy=False)
     labels = {j: column for j, column in labels.items() if wanted[j]}
     if not labels:
         return frame

@@ -29,6 +29,7 @@ class Table:
     y : Series, DataFrame or None
         With `event`, the columns (time, event).
     groups : Series or None
+        Each sample's subject.
     keep : list of str
         The covariates, as X spells them.
     left_out : DataFrame
@@ -84,7 +85,8 @@ def read_table(
 
     Parameters
     ----------
-    path : path
+    path : str or path
+        The file. Its ending gives the format.
     target : name or names, optional
         The outcome, or the survival time. For MultiVarSel the predictors; X is then the responses.
     event, event_value : str, optional
@@ -115,6 +117,7 @@ def read_table(
     Returns
     -------
     Table
+        X, y and groups, with an account of what was left out.
     """
     if decimal is not None:
         check_choice("decimal", decimal, (".", ","))

@@ -17,6 +17,7 @@ from .._options import first_few
 from ._catalogue import CLASSES, METHODS, OPTIONS
 from ._checks import check_scale, settle_family, warn_if_confounded
 from ._prepare import Preparation
+from ._wording import reworded
 
 _ESTIMATORS = {
     "selectboost": "SelectBoost",
@@ -133,7 +134,9 @@ class Analysis:
                     f"Responses must be numbers, but {first_few(text)} hold labels. Name them in "
                     "--keep or --drop."
                 )
-        return self.estimator(name).fit(X, y, groups=self.table.groups)
+        model = self.estimator(name)
+        with reworded([name]):
+            return model.fit(X, y, groups=self.table.groups)
 
     def evaluate(self, names: list[str]) -> Any:
         """The methods' nested scores, with the preparation redone in each fold."""
@@ -143,15 +146,16 @@ class Analysis:
             shortcuts = _SHORTCUTS.get(name, {})
             pipelines[name] = make_pipeline(*self._preparation(), model.set_params(**shortcuts))
         rows, groups = self._scored_rows, self.table.groups
-        return cs.evaluate(
-            pipelines,
-            self.table.X[rows],
-            self.y[rows],
-            cv=self.arguments.folds,
-            groups=None if groups is None else groups[rows],
-            random_state=self.arguments.seed,
-            family=self.family,
-        )
+        with reworded(names):
+            return cs.evaluate(
+                pipelines,
+                self.table.X[rows],
+                self.y[rows],
+                cv=self.arguments.folds,
+                groups=None if groups is None else groups[rows],
+                random_state=self.arguments.seed,
+                family=self.family,
+            )
 
     @cached_property
     def _scored_rows(self) -> Any:

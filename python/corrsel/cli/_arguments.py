@@ -41,10 +41,12 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     return arguments
 
 
-def _at_least(low: int) -> Callable[[str], int]:
+def _whole(low: int, high: int = 10**9) -> Callable[[str], int]:
     def count(text: str) -> int:
-        if not text.isdecimal() or int(text) < low:
-            raise argparse.ArgumentTypeError(f"needs a whole number from {low} up, got {text!r}")
+        if not text.isdecimal() or not low <= int(text) <= high:
+            raise argparse.ArgumentTypeError(
+                f"needs a whole number from {low} to {high:,}, got {text!r}"
+            )
         return int(text)
 
     return count
@@ -81,7 +83,7 @@ def _add_data_options(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--min-class-size",
-        type=_at_least(1),
+        type=_whole(1),
         default=1,
         metavar="N",
         help="leave out smaller classes",
@@ -135,13 +137,13 @@ def _add_run_options(parser: argparse.ArgumentParser, folder: str) -> None:
     add = parser.add_argument_group("the run").add_argument
     add("--out", default=folder, metavar="DIR", help=f"the results' folder (default: {folder})")
     add("--force", action="store_true", help="replace an earlier result")
-    add("--seed", type=_at_least(0), default=0, metavar="N", help="default: 0")
+    add("--seed", type=_whole(0, 2**32 - 1), default=0, metavar="N", help="default: 0")
     add(
         "--folds",
-        type=_at_least(0),
+        type=_whole(0),
         default=5,
         metavar="N",
         help="folds of the performance estimate; 0 skips it (default: 5)",
     )
-    add("--top", type=_at_least(1), default=10, metavar="N", help="rows to print (default: 10)")
-    add("--threads", type=_at_least(1), metavar="N", help="default: all cores")
+    add("--top", type=_whole(1), default=10, metavar="N", help="rows to print (default: 10)")
+    add("--threads", type=_whole(1), metavar="N", help="default: all cores")

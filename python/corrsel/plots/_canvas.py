@@ -6,21 +6,46 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
-from .._options import import_extra
+from .._limits import check_size
+from .._options import check_count, first_few, import_extra
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 FAINT = "0.8"
 MOST_CURVES = 500
+MAX_NAMED = 500
 _LONGEST_NAME = 32
+_TALLEST_INCHES = 120
+
+
+def require_fitted(model: Any, attribute: str, kind: str) -> None:
+    """Refuse what is not a fitted `kind`, which is known by one of its attributes."""
+    if hasattr(model, attribute):
+        return
+    if hasattr(model, "fit") and not isinstance(model, type):
+        check_is_fitted(model)
+    raise TypeError(f"This plot draws {kind}, but got {type(model).__name__}.")
+
+
+def require_columns(table: Any, columns: Sequence[str], source: str) -> None:
+    if missing := [name for name in columns if name not in getattr(table, "columns", ())]:
+        raise ValueError(f"table must come from {source}, but has no column {first_few(missing)}.")
+
+
+def count_named(option: str, wanted: Any, available: int, least: int = 0) -> int:
+    """How many items get a name or a row of their own."""
+    count = min(check_count(option, wanted, least), available)
+    check_size("The plot", count, "names", MAX_NAMED, f"Give a smaller {option}.")
+    return count
 
 
 def axes_or_new(ax: Axes | None, height: float = 4.2) -> Axes:
     if ax is None:
         pyplot = import_extra("matplotlib.pyplot", "plot")
-        ax = pyplot.subplots(figsize=(7, height), layout="constrained")[1]
+        ax = pyplot.subplots(figsize=(7, min(height, _TALLEST_INCHES)), layout="constrained")[1]
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 

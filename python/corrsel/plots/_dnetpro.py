@@ -8,12 +8,19 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import shortest_path
 
-from .._features import Encoding, read_features
+from .._encoding import Encoding
+from .._features import read_features
 from .._naive_bayes import NaiveBayes
 from .._options import check_count, import_extra
 from .._outcome import CLASSES, read_outcome
 from .._types import Floats, Ints
-from ._canvas import axes_or_new, name_legend, say_empty, shorten
+from ._canvas import (
+    axes_or_new,
+    name_legend,
+    require_fitted,
+    say_empty,
+    shorten,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,7 +36,21 @@ def signature_network(model: DNetPRO, ax: Axes | None = None, *, top: int = 6) -
     """The best signatures side by side, selected ones in colour.
 
     A large signature shows its best 200 edges, and as many names as have room.
+
+    Parameters
+    ----------
+    model : DNetPRO
+        A fitted one.
+    ax : matplotlib Axes, optional
+        Where to draw; by default on a new figure.
+    top : int, default=6
+        How many signatures to draw, up to 36.
+
+    Returns
+    -------
+    matplotlib Axes
     """
+    require_fitted(model, "signatures_", "a DNetPRO")
     signatures = model._signatures[: check_count("top", top, 1, 36)]
     across = max(int(np.ceil(np.sqrt(len(signatures)))), 1)
     down = max(-(-len(signatures) // across), 1)
@@ -111,7 +132,23 @@ def _layout(ends: Ints, count: int) -> Floats:
 
 
 def pair_boundary(X: Any, y: Any, pair: Any, ax: Axes | None = None) -> Axes:
-    """The samples on two features, by name or position, and the regions of the pair's rule."""
+    """The samples on two features, by name or position, and the regions of the pair's rule.
+
+    Parameters
+    ----------
+    X : array or data frame of shape (n_samples, n_features)
+        The features.
+    y : array of shape (n_samples,)
+        The class labels.
+    pair : two names or positions
+        Such as `a` and `b` of a row of `corrsel.pair_scores`.
+    ax : matplotlib Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+    """
     features = read_features(X)
     outcome = read_outcome(y, features, CLASSES)
     columns = _find_pair(features.encoding, pair)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ._canvas import FAINT, axes_or_new, shorten
+from ._canvas import FAINT, axes_or_new, require_fitted, shorten
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,7 +17,20 @@ _CHANCE = {"R²": 0, "r2": 0, "AUC": 0.5, "roc_auc": 0.5, "concordance": 0.5}
 
 
 def evaluation(result: Evaluation, ax: Axes | None = None) -> Axes:
-    """A row for each estimator: its folds' scores, and their mean with one standard error."""
+    """A row for each estimator: its folds' scores, and their mean with one standard error.
+
+    Parameters
+    ----------
+    result : Evaluation
+        From `corrsel.evaluate`.
+    ax : matplotlib Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+    """
+    require_fitted(result, "baselines", "the result of corrsel.evaluate")
     table = result.summary()
     ax = axes_or_new(ax, height=1.3 + 0.5 * max(len(table), 2))
     if result.scoring in _CHANCE:

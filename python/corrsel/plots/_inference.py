@@ -6,8 +6,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._options import check_count, check_number
-from ._canvas import FAINT, axes_or_new, name_legend, say_empty, shorten
+from .._options import check_number
+from ._canvas import (
+    FAINT,
+    axes_or_new,
+    count_named,
+    name_legend,
+    require_columns,
+    say_empty,
+    shorten,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,8 +28,24 @@ def intervals(
     """The first rows of a table from `corrsel.infer`, in colour where adjusted_pvalue <= alpha.
 
     An interval that runs off the axes ends in an arrowhead.
+
+    Parameters
+    ----------
+    table : DataFrame
+        From `corrsel.infer`.
+    ax : matplotlib Axes, optional
+        Where to draw; by default on a new figure.
+    top : int, default=20
+        How many rows to draw.
+    alpha : float, default=0.05
+        The adjusted p-value up to which an interval is in colour.
+
+    Returns
+    -------
+    matplotlib Axes
     """
-    table = table.head(check_count("top", top, 1))
+    require_columns(table, ("coef", "low", "high", "adjusted_pvalue"), "corrsel.infer")
+    table = table.head(count_named("top", top, len(table), 1))
     found = table["adjusted_pvalue"].to_numpy() <= check_number("alpha", alpha, 0, 1)
     ax = axes_or_new(ax, height=1.4 + 0.26 * max(len(table), 4))
     ax.axvline(0, color=FAINT, zorder=0)
@@ -52,7 +76,22 @@ def intervals(
 
 
 def sample_size_curve(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Precision and recall from `corrsel.sample_size_curve`, each with one standard error."""
+    """Precision and recall from `corrsel.sample_size_curve`, each with one standard error.
+
+    Parameters
+    ----------
+    table : DataFrame
+        From `corrsel.sample_size_curve`.
+    ax : matplotlib Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+    """
+    require_columns(
+        table, ("precision_standard_error", "recall_standard_error"), "corrsel.sample_size_curve"
+    )
     ax, lines, names = axes_or_new(ax), [], ["precision", "recall"]
     for name in names:
         mean, error = table[name], table[f"{name}_standard_error"]

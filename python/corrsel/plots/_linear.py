@@ -6,8 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._options import check_choice, check_count
-from ._canvas import MOST_CURVES, axes_or_new, faint_lines, name_legend, say_empty
+from .._options import check_choice
+from ._canvas import (
+    MOST_CURVES,
+    axes_or_new,
+    count_named,
+    faint_lines,
+    name_legend,
+    require_fitted,
+    say_empty,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,7 +36,25 @@ def path(
 
     The `n_names` largest at the `chosen` alpha, or at the path's end, are named. Of many more than
     500 others, an even sample is drawn.
+
+    Parameters
+    ----------
+    fitted : Path
+        From `corrsel.enet_path`, or a penalised model's `path_`.
+    ax : matplotlib Axes, optional
+        Where to draw; by default on a new figure.
+    against : {"alpha", "norm"}, default="alpha"
+        The horizontal axis.
+    n_names : int, default=8
+        How many curves to name.
+    chosen : float, optional
+        An alpha to mark.
+
+    Returns
+    -------
+    matplotlib Axes
     """
+    require_fitted(fitted, "coefs", "a Path, such as a penalised model's path_")
     check_choice("against", against, ("alpha", "norm"))
     ax = axes_or_new(ax)
     n_columns = len(fitted.scales)
@@ -37,7 +63,7 @@ def path(
     peaks = abs(fitted.coefs).max(axis=0).toarray().ravel() * scales
     order = np.lexsort((-peaks, -np.abs(reference * scales)))
     order = order[peaks[order] > 0]
-    rest = order[check_count("n_names", n_names, 0) :]
+    rest = order[count_named("n_names", n_names, len(order)) :]
     order = np.r_[order[:n_names], rest[:: len(rest) // MOST_CURVES + 1]]
     curves = (fitted.coefs[:, order].toarray() * scales[order]).T
     x = fitted.alphas if against == "alpha" else abs(fitted.coefs) @ scales
@@ -61,7 +87,20 @@ def path(
 
 
 def cv_curve(model: PenalisedModel, ax: Axes | None = None) -> Axes:
-    """Cross-validated deviance with error bars; the chosen alpha is marked."""
+    """Cross-validated deviance with error bars; the chosen alpha is marked.
+
+    Parameters
+    ----------
+    model : penalised model
+        One fitted with alpha="cv" or "cv_1se".
+    ax : matplotlib Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+    """
+    require_fitted(model, "path_", "a penalised model")
     table = model.cv_results_
     if table is None:
         raise ValueError("This model was not cross-validated; fit it with alpha='cv' or 'cv_1se'.")

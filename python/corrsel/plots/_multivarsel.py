@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ._canvas import axes_or_new, say_empty, shorten
+from ._canvas import axes_or_new, require_fitted, say_empty, shorten
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,7 +19,20 @@ _MOST_CELLS = 400
 
 
 def frequency_map(model: MultiVarSel, ax: Axes | None = None) -> Axes:
-    """Frequencies by predictor and response. Where responses share a cell, it shows the highest."""
+    """Frequencies by predictor and response. Where responses share a cell, it shows the highest.
+
+    Parameters
+    ----------
+    model : MultiVarSel
+        A fitted one.
+    ax : matplotlib Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+    """
+    require_fitted(model, "responses_", "a MultiVarSel")
     ax = _predictor_axes(model, ax)
     p, q = model.frequencies_.shape
     # Left to the renderer, a single selected response among thousands would vanish.
@@ -36,9 +49,21 @@ def selected_responses(
 ) -> Axes:
     """Each predictor's selected responses, marked as raised or lowered.
 
-    `positions` places the responses. By default their names do if those are numbers, also as R
-    spells them: X101.5, and X101.5.1 for a repeat.
+    Parameters
+    ----------
+    model : MultiVarSel
+        A fitted one.
+    ax : matplotlib Axes, optional
+        Where to draw; by default on a new figure.
+    positions : array of shape (n_responses,), optional
+        Where each response lies. By default its name says so if that is a number, also as R spells
+        them: X101.5, and X101.5.1 for a repeat.
+
+    Returns
+    -------
+    matplotlib Axes
     """
+    require_fitted(model, "responses_", "a MultiVarSel")
     q, label = len(model.responses_), "response"
     if positions is None:
         names = pd.Series(model.responses_).astype(str).str.removeprefix("X")
@@ -72,7 +97,20 @@ def selected_responses(
 
 
 def residual_autocorrelation(model: MultiVarSel, ax: Axes | None = None) -> Axes:
-    """The residuals' autocorrelation along the responses, averaged over the rows."""
+    """The residuals' autocorrelation along the responses, averaged over the rows.
+
+    Parameters
+    ----------
+    model : MultiVarSel
+        A fitted one.
+    ax : matplotlib Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+    """
+    require_fitted(model, "responses_", "a MultiVarSel")
     ax = axes_or_new(ax)
     before, after = model._autocorrelations
     lags = np.arange(1, len(before) + 1)

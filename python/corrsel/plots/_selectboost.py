@@ -6,8 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._options import check_choice, check_count, import_extra
-from ._canvas import MOST_CURVES, axes_or_new, faint_lines, name_legend, say_empty, shorten
+from .._options import check_choice, import_extra
+from ._canvas import (
+    MOST_CURVES,
+    axes_or_new,
+    count_named,
+    faint_lines,
+    name_legend,
+    require_columns,
+    require_fitted,
+    say_empty,
+    shorten,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,11 +29,26 @@ _C0_LABEL = "correlation level c0"
 
 
 def confidence(model: SelectBoost, ax: Axes | None = None, *, top: int = 20) -> Axes:
-    """Bars of the most confident features, coloured by value. Selected ones are in bold."""
+    """Bars of the most confident features, coloured by value. Selected ones are in bold.
+
+    Parameters
+    ----------
+    model : SelectBoost
+        A fitted one.
+    ax : matplotlib Axes, optional
+        Where to draw; by default on a new figure.
+    top : int, default=20
+        The most bars to draw.
+
+    Returns
+    -------
+    matplotlib Axes
+    """
+    require_fitted(model, "c0_", "a SelectBoost")
     table = model.summary()
     table = table[(table["confidence"] > 0) | table["selected"]]
     table = table.sort_values("confidence", ascending=False, kind="stable")
-    table = table.head(check_count("top", top, 1))
+    table = table.head(count_named("top", top, len(table), 1))
     ax = axes_or_new(ax, height=1.4 + 0.24 * max(len(table), 5))
     colours = import_extra("matplotlib", "plot").colormaps["viridis_r"]
     values = table["confidence"].to_numpy()
@@ -45,12 +70,29 @@ def confidence(model: SelectBoost, ax: Axes | None = None, *, top: int = 20) -> 
 def frequencies(
     model: SelectBoost, ax: Axes | None = None, *, top: int = 8, monotone: bool = False
 ) -> Axes:
-    """Selection frequency against the level, with the best features named."""
+    """Selection frequency against the level, with the best features named.
+
+    Parameters
+    ----------
+    model : SelectBoost
+        A fitted one.
+    ax : matplotlib Axes, optional
+        Where to draw; by default on a new figure.
+    top : int, default=8
+        How many curves to name.
+    monotone : bool, default=False
+        Draw the monotone frequencies, not the raw ones.
+
+    Returns
+    -------
+    matplotlib Axes
+    """
+    require_fitted(model, "c0_", "a SelectBoost")
     ax = axes_or_new(ax)
     curves = (model.monotone_frequencies_ if monotone else model.frequencies_).T
     order = np.argsort(-model.scores_, kind="stable")
     order = order[model.scores_[order] > 0]
-    named = order[: check_count("top", top, 0)]
+    named = order[: count_named("top", top, len(order))]
     faint_lines(ax, model.c0_, curves[order[top:MOST_CURVES]])
     lines = [ax.plot(model.c0_, curves[j], marker=".")[0] for j in named]
     name_legend(ax, lines, model._encoding.feature_names[named].tolist())
@@ -65,7 +107,22 @@ def frequencies(
 def scores_by_level(
     table: pd.DataFrame, ax: Axes | None = None, *, scores: Any = ("precision", "recall", "f1")
 ) -> Axes:
-    """Curves from `corrsel.metrics.scores_by_level`: one for each score and threshold."""
+    """Curves from `corrsel.metrics.scores_by_level`: one for each score and threshold.
+
+    Parameters
+    ----------
+    table : DataFrame
+        From `corrsel.metrics.scores_by_level`.
+    ax : matplotlib Axes, optional
+        Where to draw; by default on a new figure.
+    scores : str or list of str, default=("precision", "recall", "f1")
+        The table's columns to draw.
+
+    Returns
+    -------
+    matplotlib Axes
+    """
+    require_columns(table, ("threshold", "c0"), "corrsel.metrics.scores_by_level")
     ax = axes_or_new(ax)
     scores = [scores] if isinstance(scores, str) else list(scores)
     several = table["threshold"].nunique() > 1

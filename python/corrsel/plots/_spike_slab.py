@@ -6,8 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._options import check_count
-from ._canvas import axes_or_new, name_legend, say_empty
+from ._canvas import (
+    axes_or_new,
+    count_named,
+    name_legend,
+    require_fitted,
+    say_empty,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,7 +21,22 @@ if TYPE_CHECKING:
 
 
 def inclusion_probabilities(model: SpikeSlab, ax: Axes | None = None, *, top: int = 10) -> Axes:
-    """Each feature's probability against its position. The best credible sets are named."""
+    """Each feature's probability against its position. The best credible sets are named.
+
+    Parameters
+    ----------
+    model : SpikeSlab
+        A fitted one.
+    ax : matplotlib Axes, optional
+        Where to draw; by default on a new figure.
+    top : int, default=10
+        How many credible sets to name.
+
+    Returns
+    -------
+    matplotlib Axes
+    """
+    require_fitted(model, "credible_sets_", "a SpikeSlab")
     ax = axes_or_new(ax)
     probabilities, names = model.scores_, model._encoding.feature_names
     # Lower ones lie under the axis line, and would only slow the drawing down.
@@ -24,8 +44,9 @@ def inclusion_probabilities(model: SpikeSlab, ax: Axes | None = None, *, top: in
     ax.vlines(visible, 0, probabilities[visible], color="0.85", linewidth=0.6, zorder=1)
     ax.plot(visible, probabilities[visible], ".", color="0.55", markersize=4)
     handles, labels = [], []
+    n_named = count_named("top", top, len(model.credible_sets_))
     for number, members in enumerate(model.credible_sets_):
-        is_named = number < check_count("top", top, 0)
+        is_named = number < n_named
         marks = ax.plot(
             members,
             probabilities[members],

@@ -6,8 +6,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._options import check_count
-from ._canvas import MOST_CURVES, axes_or_new, faint_lines, name_legend, say_empty
+from ._canvas import (
+    MOST_CURVES,
+    axes_or_new,
+    count_named,
+    faint_lines,
+    name_legend,
+    require_fitted,
+    say_empty,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,11 +23,26 @@ if TYPE_CHECKING:
 
 
 def stability_paths(model: StabilitySelection, ax: Axes | None = None, *, top: int = 8) -> Axes:
-    """Frequency against the number of picks. The best are named, and dashed if not selected."""
+    """Frequency against the number of picks. The best are named, and dashed if not selected.
+
+    Parameters
+    ----------
+    model : StabilitySelection
+        A fitted one.
+    ax : matplotlib Axes, optional
+        Where to draw; by default on a new figure.
+    top : int, default=8
+        How many curves to name.
+
+    Returns
+    -------
+    matplotlib Axes
+    """
+    require_fitted(model, "path_sizes_", "a StabilitySelection")
     ax = axes_or_new(ax)
     sizes = np.r_[0, model.path_sizes_]
     order = np.argsort(-model.scores_, kind="stable")[: np.count_nonzero(model.scores_)]
-    named = order[: check_count("top", top, 0)]
+    named = order[: count_named("top", top, len(order))]
     curves = np.pad(model.path_frequencies_.T[order[: top + MOST_CURVES]], ((0, 0), (1, 0)))
     faint_lines(ax, sizes, curves[top:])
     lines = [

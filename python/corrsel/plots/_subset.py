@@ -6,9 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._options import check_choice, check_count, import_extra
+from .._options import check_choice, import_extra
 from .._subset_criteria import HIGHER_IS_BETTER
-from ._canvas import FAINT, axes_or_new, name_legend, say_empty, shorten
+from ._canvas import (
+    FAINT,
+    axes_or_new,
+    count_named,
+    name_legend,
+    require_fitted,
+    say_empty,
+    shorten,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,7 +33,22 @@ _LABELS = {
 
 
 def subset_criteria(model: BestSubset, ax: Axes | None = None, *, criteria: Any = None) -> Axes:
-    """Criteria against size, each with its best size ringed. Several are scaled to one range."""
+    """Criteria against size, each with its best size ringed. Several are scaled to one range.
+
+    Parameters
+    ----------
+    model : BestSubset
+        A fitted one.
+    ax : matplotlib Axes, optional
+        Where to draw; by default on a new figure.
+    criteria : str or list of str, optional
+        Columns of `results_`; by default the model's own criterion.
+
+    Returns
+    -------
+    matplotlib Axes
+    """
+    require_fitted(model, "size_limit_", "a BestSubset")
     table = model.results_
     wanted = criteria or model.criterion.removesuffix("_1se")
     names = [wanted] if isinstance(wanted, str) else list(wanted)
@@ -61,23 +84,37 @@ def subset_criteria(model: BestSubset, ax: Axes | None = None, *, criteria: Any 
 
 
 def subset_map(model: BestSubset, ax: Axes | None = None, *, top: int = 30) -> Axes:
-    """The best features against size: red where the effect is positive, blue where negative."""
+    """The best features against size: red where the effect is positive, blue where negative.
+
+    Parameters
+    ----------
+    model : BestSubset
+        A fitted one.
+    ax : matplotlib Axes, optional
+        Where to draw; by default on a new figure.
+    top : int, default=30
+        The most features to draw.
+
+    Returns
+    -------
+    matplotlib Axes
+    """
+    require_fitted(model, "size_limit_", "a BestSubset")
     encoding, subsets = model._encoding, model._path.subsets
-    order = np.argsort(-model.scores_, kind="stable")[: check_count("top", top, 1)]
-    order = order[model.scores_[order] > 0]
+    order = np.argsort(-model.scores_, kind="stable")
+    order = order[: count_named("top", top, int((model.scores_ > 0).sum()), 1)]
     ax = axes_or_new(ax, height=1.4 + 0.22 * max(len(order), 5))
-    has_sign = np.bincount(encoding.feature_of)[order] == 1
+    has_sign = encoding.widths[order] == 1
     grey = "" if has_sign.all() else ", grey: categorical"
     _label_sizes(ax, model, "\nred: positive effect, blue: negative" + grey)
     if not len(order):
         say_empty(ax)
         return ax
-    signs = np.full((len(order), len(subsets)), np.nan)
+    signs, columns = np.full((len(order), len(subsets)), np.nan), encoding.starts[order]
     for size, subset in enumerate(subsets):
         inside = np.isin(order, subset)
-        signs[inside, size] = (np.sign(model.coef_at(size)[0][encoding.starts[order]]) * has_sign)[
-            inside
-        ]
+        coef = model.coef_at(size)[0][columns]
+        signs[inside, size] = (np.sign(coef) * has_sign)[inside]
     colours = import_extra("matplotlib.colors", "plot").ListedColormap(["C0", "0.6", "C3"])
     edges = (np.arange(count + 1) - 0.5 for count in signs.T.shape)
     gap = 1 if len(subsets) <= 100 else 0

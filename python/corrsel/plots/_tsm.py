@@ -10,7 +10,7 @@ from sklearn.metrics import roc_curve
 from .._classes import read_known_labels
 from .._lpocv import count_case_control_pairs
 from .._types import Floats
-from ._canvas import FAINT, axes_or_new
+from ._canvas import FAINT, axes_or_new, require_fitted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,7 +25,20 @@ _STYLES: dict[str, dict[str, Any]] = {
 
 
 def auc_by_threshold(model: TSM, ax: Axes | None = None) -> Axes:
-    """The apparent, leave-pair-out and nested AUC of each threshold."""
+    """The apparent, leave-pair-out and nested AUC of each threshold.
+
+    Parameters
+    ----------
+    model : TSM
+        A fitted one.
+    ax : matplotlib Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+    """
+    require_fitted(model, "case_", "a TSM")
     ax = axes_or_new(ax)
     table = model.results_.sort_values("threshold")
     for column in table.columns.intersection(list(_STYLES)):
@@ -45,7 +58,22 @@ def auc_by_threshold(model: TSM, ax: Axes | None = None) -> Axes:
 
 
 def roc(model: TSM, X: Any = None, y: Any = None, ax: Axes | None = None) -> Axes:
-    """ROC curves: on the training rows, averaged over the nested folds, and on X and y if given."""
+    """ROC curves: on the training rows, averaged over the nested folds, and on X and y if given.
+
+    Parameters
+    ----------
+    model : TSM
+        A fitted one.
+    X, y : optional
+        Other rows with the fit's columns, and their labels.
+    ax : matplotlib Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+    """
+    require_fitted(model, "case_", "a TSM")
     curves = [("training rows", [model._training], _STYLES["auc"])]
     if hasattr(model, "nested_auc_"):
         curves.append(("nested folds", model._held_out, _STYLES["nested_auc"]))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .._limits import check_entries
 from .._options import check_count, check_number, draw_seed
 from .._types import Floats, Ints
 
@@ -23,22 +24,29 @@ def informative_pairs(
 
     Parameters
     ----------
+    n_samples, n_features : int, default=200 and 1000
+        The shape of X.
     n_pairs : int, default=1
         Pairs to plant. They are independent within a class.
     correlation : float, default=-0.9
         The correlation of a pair's features within each class.
     shift : float, default=0.8
         How much higher both features' means are in class 1, in standard deviations.
+    random_state : int, generator or None
+        Seeds the draws.
 
     Returns
     -------
     X : ndarray of shape (n_samples, n_features)
-    y : ndarray of 0 and 1
+        The features.
+    y : ndarray of shape (n_samples,)
+        The classes, 0 and 1.
     pairs : ndarray of shape (n_pairs, 2)
         The planted positions, the earlier first.
     """
     check_count("n_samples", n_samples, 2)
     check_count("n_pairs", n_pairs, 0, check_count("n_features", n_features, 2) // 2)
+    check_entries("X", (n_samples, n_features), "Ask for fewer samples or features.")
     check_number("correlation", correlation, -1, 1)
     check_number("shift", shift, 0)
     rng = np.random.default_rng(draw_seed(random_state))

@@ -3,12 +3,18 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special
+from scipy import sparse, special
+from scipy.sparse.csgraph import connected_components
 
 from .._features import read_features
+from .._limits import check_entries, check_size
 from .._options import check_choice, check_count, check_number, draw_seed
-from .._types import Floats, Mask
+from .._types import Floats, Ints, Mask
+
+# The root of a block takes work in the cube of its size.
+MAX_BLOCK = 5_000
 
 
 def block_correlation(blocks: ArrayLike, within: float | ArrayLike, between: float = 0.0) -> Floats:
@@ -22,9 +28,18 @@ def block_correlation(blocks: ArrayLike, within: float | ArrayLike, between: flo
         The correlation within every block, or one for each block in sorted order.
     between : float, default=0
         The correlation between features of different blocks.
+
+    Returns
+    -------
+    ndarray of shape (n_features, n_features)
+        For `correlated_design`.
     """
     if np.ndim(blocks) != 1 or np.size(blocks) == 0:
         raise ValueError(f"blocks must list the block of each feature, got {blocks!r:.80}.")
+    way_out = "Draw independent blocks one at a time, and join them with numpy.hstack."
+    check_entries("The correlation matrix", (np.size(blocks),) * 2, way_out)
+    if pd.isna(np.asarray(blocks)).any():
+        raise ValueError("blocks must give every feature a block, but contains NaN.")
     labels, block_of = np.unique(np.asarray(blocks), return_inverse=True)
     given = np.atleast_1d(within).tolist()
     if len(given) not in (1, len(labels)):
@@ -39,19 +54,56 @@ def block_correlation(blocks: ArrayLike, within: float | ArrayLike, between: flo
 def correlated_design(
     n_samples: int, correlation: ArrayLike, *, random_state: Any = None
 ) -> Floats:
-    """Rows drawn from the normal law with mean 0 and this correlation or covariance matrix."""
-    check_count("n_samples", n_samples, 1)
+    """Draw rows from the normal law with mean 0 and a given correlation or covariance.
+
+    Parameters
+    ----------
+    n_samples : int
+        The rows to draw.
+    correlation : array of shape (n_features, n_features)
+        Symmetric and positive semidefinite. Independent blocks are drawn apart, which is quicker;
+        each may have up to 5,000 features.
+    random_state : int, generator or None
+        Seeds the draws.
+
+    Returns
+    -------
+    ndarray of shape (n_samples, n_features)
+        The rows.
+    """
     matrix = np.asarray(correlation, dtype=np.float64)
-    if matrix.ndim != 2 or matrix.shape != matrix.T.shape or not np.allclose(matrix, matrix.T):
-        raise ValueError("correlation must be a square, symmetric matrix without NaN.")
-    values, vectors = np.linalg.eigh(matrix)
-    if values[0] < -1e-8 * abs(values[-1]):
-        raise ValueError(
-            f"No data can have this correlation matrix: its smallest eigenvalue is {values[0]:.3g}."
-        )
-    # The symmetric root is unique, so a seed gives the same data with any LAPACK.
-    root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
-    return np.random.default_rng(draw_seed(random_state)).normal(size=(n_samples, len(root))) @ root
+    if matrix.ndim != 2 or not 0 < len(matrix) == matrix.shape[1]:
+        raise ValueError(f"correlation must be a square matrix, but has shape {matrix.shape}.")
+    shape = check_count("n_samples", n_samples, 1), len(matrix)
+    check_entries("The design", shape, "Ask for fewer samples or features.")
+    blocks = _independent_blocks(matrix)
+    X = np.random.default_rng(draw_seed(random_state)).normal(size=shape)
+    for columns in blocks:
+        block = matrix[np.ix_(columns, columns)]
+        if not np.isfinite(block).all() or not np.allclose(block, block.T):
+            raise ValueError("correlation must be a symmetric matrix without NaN or infinity.")
+        values, vectors = np.linalg.eigh(block)
+        if values[0] < -1e-8 * abs(values[-1]):
+            raise ValueError(
+                f"No data can have this correlation matrix: it has the eigenvalue {values[0]:.3g}."
+            )
+        # The symmetric root is unique, so a seed gives the same data with any LAPACK.
+        scaled = vectors * np.sqrt(np.maximum(values, 0))
+        X[:, columns] = np.linalg.multi_dot([X[:, columns], scaled, vectors.T])
+    return X
+
+
+def _independent_blocks(matrix: Floats) -> list[Ints]:
+    def check(size: Any) -> None:
+        way_out = "Make the blocks independent, and add a factor that they share to the draws."
+        check_size("A block of correlated features", size, "features", MAX_BLOCK, way_out)
+
+    is_linked = matrix != 0
+    check(np.count_nonzero(is_linked, axis=1).max())
+    block_of = connected_components(sparse.csr_array(is_linked), directed=False)[1]
+    sizes = np.bincount(block_of)
+    check(sizes.max())
+    return np.split(np.argsort(block_of, kind="stable"), np.cumsum(sizes)[:-1])
 
 
 def sparse_response(
@@ -69,6 +121,7 @@ def sparse_response(
     Parameters
     ----------
     X : array or data frame of shape (n_samples, n_features)
+        The features, of which none is changed.
     support : int, or names, positions or mask, default=5
         How many columns to choose at random, or which.
     snr : float, default=5
@@ -76,11 +129,15 @@ def sparse_response(
         latent logistic or log-time model; for "poisson" it is about that of a log count, at mean 5.
     family : {"gaussian", "binomial", "poisson", "cox"}, default="gaussian"
         "cox" gives the columns (time, event), with about a third of the rows censored.
+    random_state : int, generator or None
+        Seeds the draws.
 
     Returns
     -------
-    y : ndarray
+    y : ndarray of shape (n_samples,), or (n_samples, 2) for "cox"
+        The response.
     truth : ndarray of bool, of shape (n_features,)
+        Which features have an effect.
     """
     check_choice("family", family, ("gaussian", "binomial", "poisson", "cox"))
     check_number("snr", snr, 0, exclude_low=True)
@@ -94,9 +151,9 @@ def sparse_response(
             for v in (values.max(axis=0), values.min(axis=0))
         )
         varying = np.flatnonzero(encoding.by_feature(highest > lowest))
-        support = rng.choice(
-            varying, check_count("support", support, 1, len(varying)), replace=False
-        )
+        if check_count("support", support, 1) > len(varying):
+            raise ValueError(f"support is {support}, but only {len(varying)} columns of X vary.")
+        support = rng.choice(varying, support, replace=False)
     truth = encoding.find(support, "support")
     active = features.columns(np.flatnonzero(truth[encoding.feature_of]))
     active = active[:, np.ptp(active, axis=0) > 0]
@@ -104,14 +161,17 @@ def sparse_response(
         raise ValueError("support must name at least one column, and none that is constant.")
     count = active.shape[1]
     effects = rng.uniform(1, 2, count) * rng.choice([-1, 1], count)
-    signal = (active - active.mean(axis=0)) / active.std(axis=0) @ effects
+    # Dividing by the range first keeps the squares finite in any unit.
+    active = (active - active.mean(axis=0)) / np.ptp(active, axis=0)
+    signal = active / active.std(axis=0) @ effects
     if family == "gaussian":
         return signal + rng.normal(size=n) * signal.std() / np.sqrt(snr), truth
     signal *= np.sqrt(snr) / signal.std()
     if family == "binomial":
-        return (rng.random(n) < special.expit(signal * np.pi / np.sqrt(3))).astype(
-            np.float64
-        ), truth
+        chances = special.expit(signal * np.pi / np.sqrt(3))
+        return (rng.random(n) < chances).astype(np.float64), truth
+    if np.abs(signal).max() > (80 if family == "poisson" else 250):
+        raise ValueError(f"snr={snr:g} gives {family} rates too large to draw from. Lower it.")
     if family == "poisson":
         return rng.poisson(5 * np.exp(signal / np.sqrt(5))).astype(np.float64), truth
     hazard = np.exp(signal * np.pi / np.sqrt(6))

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import signal
 
+from .._limits import check_entries
 from .._options import check_count, check_number, draw_seed
 from .._types import Floats
 
@@ -23,14 +24,30 @@ def dependent_responses(
     X is standard normal. B has `n_effects` entries of size 1 to 2 with random signs. Each row of E
     is a stationary AR(1) series with coefficient `ar` and innovations of variance 1.
 
+    Parameters
+    ----------
+    n_samples, n_responses, n_predictors : int, default=30, 1000 and 5
+        The shapes of X and Y.
+    n_effects : int, default=50
+        The entries of B that are not 0.
+    ar : float, default=0.9
+        The noise's correlation between neighbouring responses.
+    random_state : int, generator or None
+        Seeds the draws.
+
     Returns
     -------
     X : ndarray of shape (n_samples, n_predictors)
+        The predictors.
     Y : ndarray of shape (n_samples, n_responses)
+        The responses.
     B : ndarray of shape (n_predictors, n_responses)
+        The true effects.
     """
     n, q = check_count("n_samples", n_samples, 1), check_count("n_responses", n_responses, 1)
     p, ar = check_count("n_predictors", n_predictors, 1), check_number("ar", ar, -0.999, 0.999)
+    for name, shape in (("X", (n, p)), ("Y", (n, q)), ("B", (p, q))):
+        check_entries(name, shape, "Ask for fewer samples, responses or predictors.")
     count = check_count("n_effects", n_effects, 0, p * q)
     rng = np.random.default_rng(draw_seed(random_state))
     X, B, innovations = rng.normal(size=(n, p)), np.zeros((p, q)), rng.normal(size=(n, q))
