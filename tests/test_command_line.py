@@ -13,6 +13,7 @@ import pytest
 import corrsel as cs
 from corrsel.cli import main
 from corrsel.cli._prepare import Preparation
+from corrsel.cli._wording import reword
 
 QUICK = "--resamples 10 --folds 2"
 
@@ -115,6 +116,11 @@ def test_names_stay_text(study):
         ("--target y --method tsm", "takes a binomial outcome"),
         ("--target y --pairs 3", "--pairs applies to dnetpro"),
         ("--target y --resamples 0", "--resamples must be"),
+        ("--target y --threads 5000", "--threads must be"),
+        ("--target y --threshold nan", "--threshold must be"),
+        ("--target y --method subset --search best", "--search must be one of 'auto'"),
+        ("--target y --method lasso --alpha bic --groups stage", "--alpha bic assumes"),
+        ("--target y --encoding klingon", "--encoding"),
         ("--target stage", "Give --family"),
         ("--target y --outcome-file nowhere.csv", "There is no file"),
     ],
@@ -237,3 +243,22 @@ def test_public_data_as_it_is(shared, tmp_path, capsys, file, options, size):
     quick = f"{options} --resamples 2 --levels 1 --folds 0".split()
     assert main(["select", str(shared / "data" / file), "--out", str(tmp_path), *quick]) == 0
     assert size in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        (
+            "k must be 1; max_size=4 or alpha='cv'.",
+            "--panel-size must be 1; --max-size 4 or --alpha cv.",
+        ),
+        (
+            "X's column 'max_size' and \"k must\"; max_size",
+            "X's column 'max_size' and \"k must\"; --max-size",
+        ),
+        ("The k is odd, as is Lasso(alpha=2) or model.max_size.", None),
+    ],
+)
+def test_rewording_leaves_names_and_plain_words_alone(message, expected):
+    flags = {"k": "--panel-size", "max_size": "--max-size", "alpha": "--alpha"}
+    assert reword(message, flags) == (expected or message)

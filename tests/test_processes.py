@@ -117,7 +117,7 @@ def test_two_python_threads(case):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@for_cases(lambda case: case.selects and case.family == "gaussian")
+@for_cases(lambda case: case.selects and (case.family == "gaussian" or case.slow is not None))
 def test_inside_a_parallel_grid_search(case):
     def total_score(pipeline, X, y):
         return pipeline[0].scores_.sum()

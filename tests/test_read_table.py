@@ -249,3 +249,36 @@ def test_numbers_come_back_exactly(tmp_path_factory, values, marks):
     path = tmp_path_factory.getbasetemp() / "numbers.txt"
     frame.to_csv(path, sep=marks[0], decimal=marks[1])
     np.testing.assert_array_equal(cs.read_table(path, warn=False).X, frame)
+
+
+def test_parquet_reads_like_its_csv(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "sample": ["a", "b", "c", "d", "e", "Total"],
+            "status": [0.0, 1, 0, 1, 1, 3],
+            "single": np.float32([0.5, 0.25, 4, 8, 1, 13.75]),
+            "nullable": pd.array([1, None, 3, 4, 9, 17], "Int64"),
+            "as_text": ["1.5", "NA", "2", "-3e2", "7", "0"],
+            "flag": [True, False, True, False, True, False],
+            "batch": pd.Categorical([1, 2, 1, 2, 1, 1]),
+            "dose": [0.5, 1, 0.5, 1, 1, 4],
+        }
+    )
+    frame.to_parquet(tmp_path / "a.parquet")
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    options = {"categorical": ["dose", "batch"], "allow_missing": True, "warn": False}
+    ours, text = (
+        cs.read_table(tmp_path / f"a.{end}", "status", **options) for end in ("parquet", "csv")
+    )
+    assert list(ours.X.pop("dose").cat.categories) == ["0.5", "1"]
+    pd.testing.assert_frame_equal(ours.X, text.X.drop(columns="dose"))
+    assert ours.left_out["reason"].equals(text.left_out["reason"])
+
+    numbers = frame.set_index("sample")[["status", "single", "dose"]][:5]
+    numbers.T.to_parquet(tmp_path / "b.parquet")
+    turned = cs.read_table(tmp_path / "b.parquet", "status", features_in_rows=True, warn=False)
+    assert turned.X.to_dict() == numbers[["single", "dose"]].to_dict()
+
+    (tmp_path / "c.parquet").write_text(CLEAN, "utf-8")
+    with pytest.raises(ValueError, match=r"c\.parquet cannot be read as Parquet"):
+        cs.read_table(tmp_path / "c.parquet")

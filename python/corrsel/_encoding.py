@@ -130,6 +130,11 @@ class Encoding:
             else:
                 near = get_close_matches(item, self.feature_names) if isinstance(item, str) else []
                 hint = f"Did you mean {first_few(near)}?" if near else "Give names or positions."
+                if isinstance(item, str) and self.labels is None:
+                    hint = (
+                        "This X has no names, so give positions. In a pipeline, "
+                        "set_output(transform='pandas') passes the names on."
+                    )
                 raise ValueError(
                     f"{option} has {item!r}, not one of X's {self.n_features} columns. {hint}"
                 )

@@ -185,8 +185,10 @@ def read_per_row(name: str, values: Any, features: Features) -> NDArray[Any]:
             f"{name} should be a 1d array, one value per row; got shape {array.shape}."
         )
     if len(array) != features.n_rows:
+        is_turned = len(array) == features.encoding.n_features
         raise ValueError(
             f"X and {name} have inconsistent lengths: {features.n_rows} and {len(array)}."
+            + " If X has its samples in columns, pass X.T." * is_turned
         )
     if array.dtype.kind == "c":
         raise ValueError(f"Complex data not supported, but {name} is complex.")

@@ -1,7 +1,7 @@
 """The estimators that must keep the common contract.
 
 To join, add a `Case` to the `CASES` of a module in this folder. test_sklearn_checks.py,
-test_hard_inputs.py and test_processes.py then run on it, as far as its options and family allow.
+test_hard_*.py and test_processes.py then run on it, as far as its options and family allow.
 """
 
 import pkgutil
@@ -10,7 +10,9 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pytest
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 
@@ -29,6 +31,8 @@ class Case:
     checked: Any = None
     # Options that make a fit on 200 x 4,000 last for many seconds, to test Ctrl-C.
     slow: dict | None = None
+    # `data` gives no more columns than this, for a method that refuses a wide X.
+    most_columns: int | None = None
     # Test name -> why that row does not apply.
     exempt: dict = field(default_factory=dict)
 
@@ -48,7 +52,7 @@ class Case:
 
     def data(self, n=80, p=12, seed=0):
         """Mildly correlated columns, of which 0 and 1 drive y strongly."""
-        rng = np.random.default_rng(seed)
+        rng, p = np.random.default_rng(seed), min(p, self.most_columns or p)
         X = rng.normal(size=(n, p)) + 0.4 * rng.normal(size=(n, 1))
         return X, self.response(X[:, 0] - X[:, min(1, p - 1)] * (p > 1), rng)
 
@@ -77,6 +81,34 @@ def for_cases(applies=lambda case: True):
         return pytest.mark.parametrize("case", cases, ids=lambda case: case.name)(test)
 
     return decorate
+
+
+every = for_cases()
+selectors = for_cases(lambda case: case.selects)
+classifiers = for_cases(lambda case: case.classifies)
+EXPECTED_WARNINGS = [
+    pytest.mark.filterwarnings("ignore:No features were selected"),
+    pytest.mark.filterwarnings("ignore:y holds .* different whole numbers"),
+]
+
+
+def frame(X):
+    return pd.DataFrame(X, columns=[f"g{j}" for j in range(X.shape[1])])
+
+
+def assert_same(case, fit, expected, columns=slice(None), exact=True):
+    """The fit's `columns` stand for the expected one's. Other draws may move borderline ones."""
+    scores = fit.scores_[columns]
+    assert np.isfinite(fit.scores_).all()
+    if case.random and not exact:
+        assert_allclose(scores, expected.scores_, atol=0.3 * expected.scores_.max())
+        assert_array_equal(fit.get_support()[columns][:2], expected.get_support()[:2])
+        return
+    assert_allclose(
+        scores, expected.scores_, atol=(0.03 if case.random else 2e-3) * expected.scores_.max()
+    )
+    if case.selects:
+        assert_array_equal(fit.get_support()[columns], expected.get_support())
 
 
 def survival_adapter(y):

@@ -25,6 +25,8 @@ CASES = [
     Case(
         "MultiVarSel",
         MultiVarSelOnOneColumn("ar1", n_resamples=20, random_state=0),
+        slow={"n_resamples": 1_000_000},
+        most_columns=12,
         exempt={
             "test_duplicated_and_negated_columns": "collinear predictors are refused",
             "test_summary_and_plot": "its summary has a row per predictor and response",
@@ -32,8 +34,7 @@ CASES = [
             "test_kept_columns_even_collinear": "as test_summary_and_plot",
             "test_genotypes": WIDE,
             "test_repeated_subjects_on_noise": WIDE,
-            "test_same_output_on_any_thread_count": WIDE,
-            "test_two_python_threads": WIDE,
+            "test_more_than_65536_columns": WIDE,
         },
     )
 ]

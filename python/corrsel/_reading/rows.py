@@ -67,8 +67,12 @@ def _read_bytes(path: Path) -> bytes:
 
 
 def _text_rows(path: Path, encoding: str | None) -> Rows:
-    # Unlike detectors that go by statistics, this never takes valid UTF-8 for something else.
     given = [encoding] if encoding else []
+    try:
+        "a".encode(*given)
+    except LookupError:
+        raise ValueError(f"--encoding is {encoding!r}, which Python does not know.") from None
+    # Unlike detectors that go by statistics, this never takes valid UTF-8 for something else.
     decoded = UnicodeDammit(_read_bytes(path), given, user_encodings=_ENCODINGS)
     text, used = decoded.unicode_markup or "", decoded.original_encoding
     if "\0" in text:
