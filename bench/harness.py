@@ -97,6 +97,12 @@ def measure_alone(setup: str, call: str) -> tuple[float, float, float]:
     return seconds, peak, before
 
 
+def command(*words: object) -> None:
+    subprocess.run(
+        [sys.executable, "-m", "corrsel", *map(str, words)], check=True, capture_output=True
+    )
+
+
 def run_r(
     packages: list[str], code: str, timeout: float | None = None, **arrays: np.ndarray
 ) -> list[float] | None:

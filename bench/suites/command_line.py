@@ -1,7 +1,5 @@
 """Reading a wide file, and what the command line adds to a fit."""
 
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -12,13 +10,7 @@ import pandas as pd
 
 import corrsel as cs
 import workloads
-from harness import Absent, Row, best_time, has_shared_data, show
-
-
-def command(*words: object) -> None:
-    subprocess.run(
-        [sys.executable, "-m", "corrsel", *map(str, words)], check=True, capture_output=True
-    )
+from harness import Absent, Row, best_time, command, has_shared_data, show
 
 
 def reading_row(folder: str) -> Row:

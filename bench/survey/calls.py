@@ -3,22 +3,14 @@
 import ctypes
 import gc
 import io
-import subprocess
-import sys
 from collections.abc import Callable
 
 import matplotlib.pyplot as plt
 import numpy as np
 
 import corrsel as cs
-from harness import best_time, megabytes, reset_peak_memory
+from harness import best_time, command, megabytes, reset_peak_memory
 from survey.inputs import Variables
-
-
-def command(*words: object) -> None:
-    subprocess.run(
-        [sys.executable, "-m", "corrsel", *map(str, words)], check=True, capture_output=True
-    )
 
 
 def prepare(code: str, setup: str, variables: Variables) -> Callable[[], None]:

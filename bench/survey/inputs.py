@@ -20,14 +20,15 @@ class Input:
     dtype: str = "float64"
     frame: bool = False
     threads: int = 1
+    has_peers: bool = False
 
 
 INPUTS = {
-    "tiny": Input(30, 10),
-    "usual": Input(),
-    "wide": Input(200, 50_000, dtype="float32"),
+    "tiny": Input(30, 10, has_peers=True),
+    "usual": Input(has_peers=True),
+    "wide": Input(200, 50_000, dtype="float32", has_peers=True),
     "widest": Input(500, 200_000, dtype="float32", threads=2),
-    "tall": Input(20_000, 500),
+    "tall": Input(20_000, 500, has_peers=True),
     "n / 3": Input(n=33),
     "p / 10": Input(p=500),
     "10 n": Input(n=1_000),
@@ -35,10 +36,10 @@ INPUTS = {
     "frame": Input(frame=True),
     "2 threads": Input(threads=2),
     "wide frame, 2 threads": Input(200, 50_000, dtype="float32", frame=True, threads=2),
-    "factor": Input(structure="factor"),
-    "genotypes": Input(structure="genotypes"),
-    "counts": Input(structure="counts"),
-    "unbalanced": Input(structure="unbalanced"),
+    "factor": Input(structure="factor", has_peers=True),
+    "genotypes": Input(structure="genotypes", has_peers=True),
+    "counts": Input(structure="counts", has_peers=True),
+    "unbalanced": Input(structure="unbalanced", has_peers=True),
 }
 
 

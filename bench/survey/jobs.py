@@ -27,6 +27,11 @@ class Job:
     label: str = ""
 
     @property
+    def quick_inputs(self) -> frozenset[str]:
+        scaled = {"n / 3", "p / 10", "10 p"} if self.label and "p / 10" in self.inputs else set()
+        return self.inputs & (SMALL | {"frame", "2 threads", "factor"} | scaled)
+
+    @property
     def name(self) -> str:
         return f"{self.setup}; {self.code}" if self.setup else self.code
 
@@ -98,7 +103,7 @@ def _penalised() -> list[Job]:
             (glmnet("two", "binomial", cv=True),),
             label="LogisticElasticNet",
         ),
-        Job("LogisticElasticNet().fit(X, four)", LIGHTER, label="four classes"),
+        Job("LogisticElasticNet().fit(X, four)", LIGHTER - {"tall"}, label="four classes"),
         Job("PoissonElasticNet().fit(X, counts)", LIGHTER & NUMERIC, label="PoissonElasticNet"),
         Job("CoxElasticNet().fit(X, survival)", LIGHTER & NUMERIC, label="CoxElasticNet"),
         Job("Lasso(alpha, standardize=False).fit(X, y)", SIZES, fixed),
@@ -140,7 +145,7 @@ def _selectboost() -> list[Job]:
         )
 
     return [
-        Job("SelectBoost().fit(X, y)", NUMERIC, powers=(1, 2), label="SelectBoost"),
+        Job("SelectBoost().fit(X, y)", NUMERIC - {"tall"}, powers=(1, 2), label="SelectBoost"),
         Job(
             "SelectBoost().fit(X, two)",
             LIGHTER - {"wide", "10 n", "10 p", "tall"},
@@ -150,6 +155,7 @@ def _selectboost() -> list[Job]:
             Job(f"SelectBoost({data}", frozenset({"tiny"}), label="SelectBoost, other y")
             for data in (").fit(X, four)", "family='poisson').fit(X, counts)", ").fit(X, survival)")
         ),
+        Job("SelectBoost(n_resamples=2).fit(X, y)", SMALL | {"tall"}),
         option("", "X, two"),
         option("", "X, four"),
         option("family='poisson'", "X, counts"),

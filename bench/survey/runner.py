@@ -6,8 +6,6 @@ import tempfile
 import warnings
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
 from survey.calls import measure, prepare
 from survey.inputs import INPUTS, Variables
 from survey.jobs import JOBS
@@ -23,7 +21,7 @@ def read_records(file: Path) -> Records:
 
 
 def run_input(input_name: str, job_names: list[str], with_peers: bool, file: Path) -> None:
-    with tempfile.TemporaryDirectory() as folder, threadpool_limits(INPUTS[input_name].threads):
+    with tempfile.TemporaryDirectory() as folder:
         variables = Variables(INPUTS[input_name], Path(folder))
         for name in job_names:
             job, record = JOBS[name], {"job": name, "input": input_name}

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ._features import Features
+from ._limits import check_entries
 from ._options import first_few
 from ._outcome import Outcome, read_outcome, read_per_row, read_survival
 from ._penalised import PenalisedSelector
@@ -91,6 +92,8 @@ class CoxElasticNet(PenalisedSelector):
         times = np.atleast_1d(np.asarray(times, dtype=np.float64))
         if times.ndim != 1 or np.isnan(times).any():
             raise ValueError("times must be a list of numbers, without NaN.")
+        shape = max(features.n_rows, len(self._baselines)), len(times)
+        check_entries("The survival curves", shape, "Give fewer times, or fewer rows at a time.")
         log_hazards = np.array(
             [
                 np.r_[-np.inf, log_hazard][np.searchsorted(steps, times, side="right")]

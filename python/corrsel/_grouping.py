@@ -157,11 +157,6 @@ class Correlations:
             return np.empty(0)
         if name == "neighbors":
             return np.quantile(np.abs(self.nearest[1][varying]), shares)
-        if name == "all" and len(varying) * (len(varying) - 1) // 2 > MAX_LEVELS:
-            raise ValueError(
-                f"c0='all' makes a level of every pair of X's {len(varying):,} columns, and the "
-                f"limit is {MAX_LEVELS:,} levels (100 columns). Use c0='neighbors' or 'quantile'."
-            )
         if len(varying) > _SAMPLED_COLUMNS:
             varying = np.random.default_rng(self._seed).choice(
                 varying, _SAMPLED_COLUMNS, replace=False

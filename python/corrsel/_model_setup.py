@@ -19,6 +19,8 @@ from ._types import Floats, Mask
 CV_RULES = ("cv", "cv_1se")
 CRITERIA = ("aicc", "aic", "bic", "ebic", "cp", "gcv")
 MAX_ALPHAS = 10_000
+# Each takes 45 bytes on its way out of the core.
+MAX_RIDGE_COEFFICIENTS = 100_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,9 +87,10 @@ def set_up_model(
     model.adaptive = check_flag("adaptive", options.adaptive)
     model.blends = blends = _blends(options.relaxed, rule)
     model.path = _path_options(options, outcome.weights.sum() > len(weights))
-    folds = (
-        make_folds(options.cv, features, outcome, options.random_state) if rule in CV_RULES else []
-    )
+    folds = []
+    if rule in CV_RULES:
+        otherwise = "Or give alpha as a number, or as a criterion such as 'aicc'."
+        folds = make_folds(options.cv, features, outcome, options.random_state, otherwise)
     for train, test in folds:
         model.add_fold(train, test)
     inputs = replace(options, cv=folds, random_state=0), features, outcome, kept.copy()

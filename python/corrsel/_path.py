@@ -11,6 +11,7 @@ from scipy import sparse, special
 
 from . import plots
 from ._features import Encoding, Features, read_features
+from ._limits import check_entries
 from ._model_setup import ModelOptions, ModelSetup, set_up_model, warn_if_missed
 from ._native import core
 from ._options import check_number, thread_count
@@ -93,6 +94,11 @@ class Path:
         """The linear predictor, with the `alpha` and the shapes of `predict`."""
         features = read_features(X, self._encoding)
         wanted = self.alphas if alpha is None else np.asarray(alpha)
+        n_outputs = wanted.size * self.intercepts[0].size
+        for what, side in (("predictions", features.n_rows), ("coefficients", len(self.scales))):
+            check_entries(
+                f"The {what}", (n_outputs, side), "Give fewer alphas, or rows, at a time."
+            )
         fits = [self.coef_at(one) for one in wanted.ravel().tolist()]
         intercepts = np.array([intercept for _, intercept in fits])
         coefs = np.array([coef for coef, _ in fits]).reshape(intercepts.size, -1)

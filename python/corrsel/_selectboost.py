@@ -15,6 +15,7 @@ from ._boost_selectors import CoreRunner, JoblibRunner, wanted_family
 from ._confidence import AUTO_LEVELS, auto_support, confidence, evidence, monotone
 from ._features import Features
 from ._grouping import MAX_LEVELS, Correlations
+from ._limits import MAX_WORK, check_entries, check_size
 from ._model_setup import ModelOptions, warn_if_missed
 from ._options import (
     MAX_RESAMPLES,
@@ -151,6 +152,7 @@ class SelectBoost(Selector, Estimator):
         outcome = read_outcome(y, features, family, groups=groups, strata=strata)
         self.family_ = outcome.family
         seed, n_threads = draw_seed(self.random_state), thread_count(self.n_jobs)
+        self._check_size(features)
         runner = self._runner(features, y, outcome, n_threads, seed)
         correlations = Correlations(
             features,
@@ -194,6 +196,20 @@ class SelectBoost(Selector, Estimator):
                 "Lasso, or an l1_ratio above 0."
             )
 
+    def _check_size(self, features: Features) -> None:
+        """Before the scan of all pairs, which takes long on wide data."""
+        n_rows, n_columns = features.values.shape
+        n_levels = 1 + (self.n_levels if isinstance(self.c0, str) else np.size(self.c0))
+        if isinstance(self.c0, str) and self.c0 == "all":
+            n_varying = int((np.ptp(features.values, axis=0) > 0).sum() - self._kept.sum())
+            n_levels = n_varying * (n_varying - 1) // 2
+            way_out = "It makes a level of every pair. Use c0='neighbors' or 'quantile'."
+            check_size("c0='all'", n_levels, "levels", MAX_LEVELS, way_out)
+        shape = n_levels, self._encoding.n_features
+        check_entries("The table of frequencies", shape, "Use fewer levels.", MAX_TABLE_ENTRIES)
+        work = n_levels, self.n_resamples, n_rows, n_columns
+        check_entries("The drawn data", work, "Use fewer levels or resamples.", MAX_WORK)
+
     def _runner(
         self, features: Features, y: Any, outcome: Outcome, n_threads: int, seed: int
     ) -> CoreRunner | JoblibRunner:
@@ -232,11 +248,6 @@ class SelectBoost(Selector, Estimator):
     ) -> None:
         encoding, n_resamples = self._encoding, self.n_resamples
         levels = correlations.levels(self.c0, self.n_levels)
-        if len(levels) * len(first) > MAX_TABLE_ENTRIES:
-            raise ValueError(
-                f"{len(levels):,} levels of {len(first):,} features exceed the limit of "
-                f"{MAX_TABLE_ENTRIES:,} frequencies. Use fewer levels."
-            )
         frequencies = np.tile(first, (len(levels), 1))
         sizes = np.ones(frequencies.shape, dtype=np.int32)
         concentrations = np.full(frequencies.shape, np.inf)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import fft, linalg, signal, stats
 
 from ._features import read_numbers
+from ._limits import check_entries
 from ._native import core
 from ._options import check_choice, check_count, thread_count
 from ._types import Floats
@@ -64,6 +65,7 @@ class Whitening:
         For "ar1" and "arma" that covariance has innovations of variance 1.
         """
         q, length = self.n_responses, len(self._taps)
+        check_entries("W", (q, q), "transform(Y) gives Y @ W without forming W.")
         W = np.zeros((q, q))
         for b in range(q):
             W[b, b : b + length] = self._taps[: q - b, min(b, length - 1)]
