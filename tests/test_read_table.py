@@ -8,8 +8,11 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
 
 import corrsel as cs
+from corrsel._reading.numerals import parse_rows
+from corrsel._reading.rows import GAP
 
 CLEAN = """sample,status,age,µ-opioid,TP53,site
 S1,case,61,1.25,1200.5,Köln
@@ -282,3 +285,22 @@ def test_parquet_reads_like_its_csv(tmp_path):
     (tmp_path / "c.parquet").write_text(CLEAN, "utf-8")
     with pytest.raises(ValueError, match=r"c\.parquet cannot be read as Parquet"):
         cs.read_table(tmp_path / "c.parquet")
+
+
+@given(
+    st.lists(
+        st.text("0123456789.,eE+-_ x", max_size=6) | st.floats().map(repr) | st.just("1e999"),
+        min_size=1,
+        max_size=30,
+    )
+)
+def test_cells_are_read_as_python_reads_them(cells):
+    numbers, is_word = (part[0] for part in parse_rows([GAP.join(cells)], len(cells)))
+    swapped = GAP.join(cells).translate(str.maketrans(".,", ",."))
+    assert_array_equal(parse_rows([swapped], len(cells), ",")[0][0], numbers)
+    for cell, number, word in zip(cells, numbers, is_word, strict=True):
+        try:
+            assert_array_equal((number, word), (float(cell.replace("_", "?")), False))
+        except ValueError:
+            is_grouped = re.search(r"\d[, ]\d{3}", cell)
+            assert is_grouped or (np.isnan(number) and word == bool(cell.strip()))

@@ -91,7 +91,7 @@ def test_searching_the_grid_finds_the_whole_paths_choice(family):
         "poisson": cs.PoissonElasticNet,
         "cox": cs.CoxElasticNet,
     }
-    (X, y), model = problem(family=family), models[family]("aicc", l1_ratio=1)
+    (X, y), model = problem(family=family), models[family]("aicc", l1_ratio=1, tol=1e-7)
     # With one resample to a level, each row of frequencies is one fit.
     options = {"c0": np.linspace(0.3, 0.8, 150), "n_resamples": 1, "family": family}
     inside, outside = (

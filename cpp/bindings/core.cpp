@@ -1,5 +1,8 @@
+#include <unordered_map>
+
 #include "bindings/common.hpp"
 #include "core/correlation.hpp"
+#include "core/numerals.hpp"
 
 namespace corrsel::bindings {
 namespace {
@@ -53,10 +56,38 @@ py::array linked_pairs(const CorrelationGraph& graph, const UnitColumns& units, 
   return to_array(ends).reshape({std::ssize(ends) / 2, Index{2}});
 }
 
+/// The numbers of rows of `width` cells; each cell's place among the distinct texts that are no
+/// plain numerals, or -1; and those texts. Cells that a row lacks count as empty.
+py::tuple read_numerals(const py::list& rows, Index width, char gap, char mark) {
+  const Index n_rows = static_cast<Index>(rows.size());
+  py::array_t<double> numbers({n_rows, width});
+  py::array_t<Index> places({n_rows, width});
+  double* number = numbers.mutable_data();
+  Index* place = places.mutable_data();
+  std::unordered_map<std::string_view, Index> place_of;
+  py::list texts;
+  for (const py::handle row : rows) {
+    auto rest = row.cast<std::string_view>();
+    for (Index column = 0; column < width; ++column, ++number, ++place) {
+      const std::string_view cell = rest.substr(0, rest.find(gap));
+      rest.remove_prefix(std::min(cell.size() + 1, rest.size()));
+      const std::optional<double> value = plain_numeral(cell, mark);
+      *number = value.value_or(0);
+      *place = -1;
+      if (value) continue;
+      const auto [entry, is_new] = place_of.try_emplace(cell, std::ssize(place_of));
+      if (is_new) texts.append(cell);
+      *place = entry->second;
+    }
+  }
+  return py::make_tuple(numbers, places, texts);
+}
+
 }  // namespace
 
 void bind_core(py::module_& module) {
   module.def("default_threads", &default_threads);
+  module.def("read_numerals", &read_numerals, "rows"_a, "width"_a, "gap"_a, "mark"_a);
   module.attr("LEVEL_SLACK") = kLevelSlack;
 
   py::class_<Matrix>(module, "Matrix", py::module_local());

@@ -127,7 +127,7 @@ Rotation::Rotation(const Problem& problem, PathOptions options)
 
   // A Gaussian path needs few of a large kernel's axes, and they cost far less than all.
   std::optional<Axes> axes;
-  if (options_.orthogonal && free_.empty() && n > 150) {
+  if (options_.orthogonal && free_.empty() && n > 64) {
     if (options_.alphas.empty() || options_.exact_df)
       set_spectrum(EigenSolver(weighted, Eigen::EigenvaluesOnly).eigenvalues());
     const double mean = problem.intercept ? problem.loss.null_intercept(0) : 0;

@@ -11,6 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from ._features import Encoding, Features
 from ._folds import make_folds
+from ._limits import check_entries
 from ._native import core
 from ._options import check_choice, check_count, check_flag, check_number, first_few
 from ._outcome import Outcome
@@ -87,6 +88,10 @@ def set_up_model(
     model.adaptive = check_flag("adaptive", options.adaptive)
     model.blends = blends = _blends(options.relaxed, rule)
     model.path = _path_options(options, outcome.weights.sum() > len(weights))
+    if model.l1_ratio == 0:
+        n_alphas = len(model.path.alphas) or model.path.n_alphas
+        shape = n_alphas, outcome.width * len(weights)
+        check_entries("A ridge path", shape, "Use fewer alphas.", MAX_RIDGE_COEFFICIENTS)
     folds = []
     if rule in CV_RULES:
         otherwise = "Or give alpha as a number, or as a criterion such as 'aicc'."

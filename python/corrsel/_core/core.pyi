@@ -6,6 +6,9 @@ from .._types import Floats, Ints, Singles
 LEVEL_SLACK: float
 
 def default_threads() -> int: ...
+def read_numerals(
+    rows: list[str], width: int, gap: str, mark: str
+) -> tuple[Floats, Ints, list[str]]: ...
 
 class Matrix: ...
 

@@ -27,12 +27,11 @@ class TextCells:
         source = read_rows(path, sheet, encoding)
         log.notes += source.notes
         header, body = header_and_body(source, path.name, log)
-        is_given = decimal and source.delimiter
-        mark = decimal if is_given else find_decimal(body, source.delimiter, path.name)
+        mark = (source.delimiter and decimal) or find_decimal(body, source.delimiter, path.name)
         if mark == "," and not decimal:
             log.notes.append(f"{path.name} was read with decimal commas.")
         rows = list(body.values())
-        numbers, is_word = parse_rows(rows, len(header), mark == ",")
+        numbers, is_word = parse_rows(rows, len(header), mark)
         # Spreadsheets leave empty columns around a table.
         blank = np.array([not name for name in header])
         blank[blank] = (np.isnan(numbers[:, blank]) & ~is_word[:, blank]).all(axis=0)

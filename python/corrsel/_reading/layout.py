@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from .log import Log
-from .numerals import parse_row
+from .numerals import parse_rows
 from .rows import GAP, Rows
 
 TOTAL = "a total or mean of other rows"
@@ -88,7 +88,8 @@ def _header_position(rows: list[str]) -> int:
 
 
 def _has_number(row: str) -> bool:
-    return any(np.isfinite(parse_row(row[:2000].replace(",", "."))[0]))
+    start = row[:2000].replace(",", ".")
+    return bool(np.isfinite(parse_rows([start], start.count(GAP) + 1)[0]).any())
 
 
 def _filled(row: str) -> int:
