@@ -300,7 +300,8 @@ bool Descent::plan_visits(Index output) {
       visits_.emplace_back(column.first_row, slot);
     }
   }
-  if (local) std::sort(visits_.begin(), visits_.end());
+  // They come in a few sorted runs, which suits a merge sort.
+  if (local) std::stable_sort(visits_.begin(), visits_.end());
   return local;
 }
 

@@ -99,6 +99,9 @@ Path PathDriver::fit(const Problem& problem, const PathOptions& options) {
       restore(checked + n_optimal - options.knots);
       path_.truncate(checked + n_optimal);
       set_.add(screening_.violators());
+      // From a given start the first forecast is poor, and the columns that it missed draw in
+      // others.
+      if (!options.start.empty()) add_missing(screening_.forecast(target, set_.size(), 0.15));
     }
   }
   if (alphas_.size() > requested_.size() && !options.keep_waypoints) drop_waypoints();
@@ -180,9 +183,8 @@ void PathDriver::add_all_columns() {
 
 void PathDriver::choose_columns(double target) {
   if (holds_all()) return;
-  features_.clear();
   const Index n_active = (set_.beta.array() != 0).count();
-  const Indices& likely = screening_.forecast(target, 100 + 2 * n_active);
+  const Indices& likely = screening_.forecast(target, 100 + 2 * n_active, 0.02);
   slots_.clear();
   for (Index slot = 0; slot < set_.size(); ++slot) {
     if (set_.is_free(slot) || !set_.beta.row(slot).isZero(0) ||
@@ -193,7 +195,12 @@ void PathDriver::choose_columns(double target) {
   }
   factor_.retain(slots_);
   set_.retain(slots_);
-  for (Index j : likely) {
+  add_missing(likely);
+}
+
+void PathDriver::add_missing(IndexSpan features) {
+  features_.clear();
+  for (Index j : features) {
     if (set_.slot_of(j) < 0) features_.push_back(j);
   }
   set_.add(features_);

@@ -72,6 +72,7 @@ class PathDriver {
   void load_start();
   double next_target() const;
   void add_all_columns();
+  void add_missing(IndexSpan features);
   void choose_columns(double target);
   /// Extends the path toward the target on the working set. Returns whether the path is complete.
   bool advance(double target);

@@ -77,7 +77,7 @@ void Screening::estimate_latest(double alpha, const Eigen::Ref<const Dense>& res
   set_latest(alpha, residual, products_);
 }
 
-const Indices& Screening::forecast(double target, Index limit) {
+const Indices& Screening::forecast(double target, Index limit, double least_margin) {
   // Gradients are taken to go on changing in line with alpha, as they do between knots.
   const double span = earlier_.alpha - latest_.alpha, fall = latest_.alpha - target;
   const double ahead = span > 1e-3 * latest_.alpha ? fall / span : 0;
@@ -90,7 +90,7 @@ const Indices& Screening::forecast(double target, Index limit) {
         (from_latest * now + from_earlier * earlier_.pressure.col(k)).abs());
   }
   // The forecast errs in proportion to how far it looks.
-  const double margin = std::clamp(0.3 * fall / latest_.alpha, 0.02, 0.5);
+  const double margin = std::clamp(0.3 * fall / latest_.alpha, least_margin, 0.5);
   likely_.clear();
   ranked_.clear();
   for_each_above(scores_, static_cast<float>(1 - margin), [&](Index j) {

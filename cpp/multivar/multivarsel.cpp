@@ -96,8 +96,8 @@ EntryCrossValidation cross_validate_entries(const WhitenedData& data,
                                             const Eigen::MatrixXi& fold_of,
                                             const PathOptions& options) {
   // The dense end of the path is the costly one. With so many entries the curve is smooth, so the
-  // grid is taken a stage at a time, until a whole stage's length has brought no improvement.
-  constexpr Index kStage = 8;
+  // grid is taken a stage at a time, until this many alphas in a row have brought no improvement.
+  constexpr Index kPatience = 6;
   const Index n_folds = fold_of.maxCoeff() + 1;
   Fitters fitters(data);
   const std::vector<double> grid = fitters[0].grid(options);
@@ -106,8 +106,8 @@ EntryCrossValidation cross_validate_entries(const WhitenedData& data,
   Vector sizes(n_folds);
   std::atomic<Index> n_missed = 0;
   EntryCrossValidation result;
-  for (Index done = 0; done < std::ssize(grid) && done <= result.chosen + kStage;) {
-    const Index count = std::min(kStage, std::ssize(grid) - done);
+  for (Index done = 0; done < std::ssize(grid) && done <= result.chosen + kPatience;) {
+    const Index count = std::min(result.chosen + kPatience + 1, std::ssize(grid)) - done;
     parallel_for(n_folds, [&](Index k, int worker) {
       EntryFitter& fitter = fitters[worker];
       PathOptions stage = options;
