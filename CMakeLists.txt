@@ -19,6 +19,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND NOT CMAKE_OSX_ARC
 endif()
 set(CORRSEL_VARIANTS "${default_variants}" CACHE STRING "Vector variants to build: baseline, v3")
 option(CORRSEL_WERROR "Treat warnings as errors" OFF)
+option(CORRSEL_SANITIZE "Stop at memory errors, undefined behaviour and failed assertions" OFF)
+if(CORRSEL_SANITIZE AND MSVC)
+  message(FATAL_ERROR "CORRSEL_SANITIZE needs GCC or Clang.")
+endif()
 
 set(core_sources
   cpp/core/correlation.cpp
@@ -113,7 +117,11 @@ foreach(variant IN LISTS CORRSEL_VARIANTS)
   target_include_directories(${target} PRIVATE cpp)
   target_include_directories(${target} SYSTEM PRIVATE extern/eigen)
   target_compile_definitions(${target} PRIVATE CORRSEL_MODULE=${target} EIGEN_DONT_PARALLELIZE)
-  if(OpenMP_CXX_FOUND)
+  if(OpenMP_CXX_FOUND AND CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
+    # MSVC's OpenMP 2.0 rejects `omp simd`, so only the file that starts threads gets the flag.
+    set_source_files_properties(cpp/core/parallel.cpp PROPERTIES
+      COMPILE_OPTIONS ${OpenMP_CXX_FLAGS} SKIP_UNITY_BUILD_INCLUSION ON)
+  elseif(OpenMP_CXX_FOUND)
     target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX)
   endif()
   if(MSVC)
@@ -124,7 +132,13 @@ foreach(variant IN LISTS CORRSEL_VARIANTS)
       -fno-math-errno -fno-trapping-math -ffp-contract=fast -fopenmp-simd
       -Wall -Wextra -Wno-ignored-attributes $<$<BOOL:${CORRSEL_WERROR}>:-Werror>)
   endif()
-  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  if(CORRSEL_SANITIZE)
+    set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+    # These follow the build type's flags, and so override them. Without NDEBUG, Eigen checks sizes.
+    target_compile_options(${target} PRIVATE ${sanitizers} -O1 -g1 -fno-omit-frame-pointer -UNDEBUG)
+    target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
+    target_link_options(${target} PRIVATE ${sanitizers})
+  elseif(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # In a unit this large GCC runs out of its inlining budget, and calls single instructions.
     target_compile_options(${target} PRIVATE --param=inline-unit-growth=150)
     # A false alarm in Eigen's reductions.
