@@ -144,6 +144,11 @@ foreach(variant IN LISTS CORRSEL_VARIANTS)
     # A false alarm in Eigen's reductions.
     target_compile_options(${target} PRIVATE -Wno-maybe-uninitialized)
   endif()
+  if(CMAKE_CXX_COMPILER_ID MATCHES "Clang" AND NOT MSVC)
+    # False alarms: conditions joined by & to avoid a branch, and a loop that a lambda advances.
+    target_compile_options(${target} PRIVATE
+      -Wno-bitwise-conditional-parentheses -Wno-for-loop-analysis)
+  endif()
   if(variant STREQUAL "v3")
     target_compile_options(${target} PRIVATE $<IF:$<BOOL:${MSVC}>,/arch:AVX2,-march=x86-64-v3>)
   elseif(NOT variant STREQUAL "baseline")
