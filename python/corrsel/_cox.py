@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ._features import Features
+from ._limits import check_entries
 from ._options import first_few
 from ._outcome import Outcome, read_outcome, read_per_row, read_survival
 from ._penalised import PenalisedSelector
@@ -20,6 +21,7 @@ class CoxElasticNet(PenalisedSelector):
     """Proportional hazards with l1 and l2 penalties.
 
     y has the columns (time, event), or is a record array as scikit-survival makes them.
+    `strata_` holds the labels of the fitted strata, or None.
     """
 
     _family = "cox"
@@ -54,7 +56,10 @@ class CoxElasticNet(PenalisedSelector):
         groups: ArrayLike | None = None,
         strata: ArrayLike | None = None,
     ) -> Self:
-        """Fit the path, and choose alpha. Each of `strata` has its own baseline hazard."""
+        """Fit the path, and choose alpha. Each of `strata` has its own baseline hazard.
+
+        Whole numbers in `sample_weight` count as repeated rows.
+        """
         features = self._start_fit(X, self.keep)
         outcome = read_outcome(
             y, features, "cox", sample_weight=sample_weight, groups=groups, strata=strata
@@ -87,6 +92,8 @@ class CoxElasticNet(PenalisedSelector):
         times = np.atleast_1d(np.asarray(times, dtype=np.float64))
         if times.ndim != 1 or np.isnan(times).any():
             raise ValueError("times must be a list of numbers, without NaN.")
+        shape = max(features.n_rows, len(self._baselines)), len(times)
+        check_entries("The survival curves", shape, "Give fewer times, or fewer rows at a time.")
         log_hazards = np.array(
             [
                 np.r_[-np.inf, log_hazard][np.searchsorted(steps, times, side="right")]

@@ -11,13 +11,10 @@ from typing import Any
 import pandas as pd
 
 from .._options import check_choice, check_count, check_flag, first_few
-from .columns import (
-    read_column,
-    read_events,
-    read_labels,
-)
+from .columns import read_column, read_events, read_labels
 from .features import feature_frame
-from .grid import Log, find_column, read_grid
+from .grid import find_column, read_grid
+from .log import Log
 from .roles import Names, Roles, Samples, listed
 
 
@@ -32,6 +29,7 @@ class Table:
     y : Series, DataFrame or None
         With `event`, the columns (time, event).
     groups : Series or None
+        Each sample's subject.
     keep : list of str
         The covariates, as X spells them.
     left_out : DataFrame
@@ -87,7 +85,8 @@ def read_table(
 
     Parameters
     ----------
-    path : path
+    path : str or path
+        The file. Its ending gives the format.
     target : name or names, optional
         The outcome, or the survival time. For MultiVarSel the predictors; X is then the responses.
     event, event_value : str, optional
@@ -118,6 +117,7 @@ def read_table(
     Returns
     -------
     Table
+        X, y and groups, with an account of what was left out.
     """
     if decimal is not None:
         check_choice("decimal", decimal, (".", ","))
