@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ._features import Features
-from ._limits import MAX_FOLD_ROWS, MAX_FOLDS, check_size
+from ._limits import MAX_FOLD_ROWS, MAX_FOLDS, check_entries, check_size
 from ._options import check_count, draw_seed, first_few
 from ._outcome import Outcome
 from ._types import Ints
@@ -82,8 +82,10 @@ def deal_rows(n_folds: int, outcome: Outcome, random_state: Any, otherwise: str 
 
 def check_fold_count(n_folds: int, n_rows: int) -> None:
     """Refuse more splits than can be held."""
-    most = min(MAX_FOLDS, max(MAX_FOLD_ROWS // n_rows, 10))
-    check_size(f"cv on {n_rows:,} rows", n_folds, "splits", most, "Give fewer; 10 is usual.")
+    way_out = "Give fewer; 10 is usual."
+    check_size("cv", n_folds, "splits", MAX_FOLDS, way_out)
+    if n_folds > 10:
+        check_entries("cv's splits of the rows", (n_folds, n_rows), way_out, MAX_FOLD_ROWS)
 
 
 def _from_splitter(cv: Any, features: Features, outcome: Outcome) -> list[Fold]:
