@@ -262,3 +262,10 @@ def test_public_data_as_it_is(shared, tmp_path, capsys, file, options, size):
 def test_rewording_leaves_names_and_plain_words_alone(message, expected):
     flags = {"k": "--panel-size", "max_size": "--max-size", "alpha": "--alpha"}
     assert reword(message, flags) == (expected or message)
+
+
+def test_imputed_medians_with_any_number_of_gaps():
+    values = np.random.default_rng(0).normal(size=(6, 7))
+    table = pd.DataFrame(np.where(np.arange(6)[:, None] < np.arange(7), np.nan, values))
+    filled = Preparation("median", None, []).fit_transform(table)
+    pd.testing.assert_frame_equal(filled, table.fillna(table.iloc[:, :6].median()).fillna(0))

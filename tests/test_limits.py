@@ -15,6 +15,8 @@ from scipy import sparse
 from sklearn.model_selection import LeavePOut
 
 import corrsel as cs
+from corrsel._grouping import MAX_COMMUNITY_PAIRS
+from corrsel._subset_search import require_feasible
 
 PAGE = (Path(__file__).parents[1] / "docs" / "limits.md").read_text("utf-8")
 STATED = dict(re.findall(r"^\| (.+?) \| (\d\S*) \|", PAGE, re.M))
@@ -71,12 +73,27 @@ CALLS = {
         cs.Lasso(), data()[0], HUGE
     ),
     "penalised models: `alphas`": lambda: cs.enet_path(*data(), alphas=HUGE),
+    "a ridge path: alphas x features x classes": lambda: cs.Ridge(alphas=10_000).fit(
+        *data(p=20_000)
+    ),
+    "`Path.predict`: alphas x rows, or x features": lambda: cs.enet_path(
+        *data(), alphas=3000
+    ).predict(data(10**5)[0]),
+    "`predict_survival_function`: rows x times": lambda: (
+        cs.CoxElasticNet(0.1)
+        .fit(data()[0], np.c_[1:41, np.ones(40)])
+        .predict_survival_function(data(10**5)[0], range(3000))
+    ),
     "SelectBoost and MultiVarSel: `n_resamples`": lambda: cs.SelectBoost(n_resamples=HUGE).fit(
         *data()
     ),
     'SelectBoost: levels, also those of `c0="all"`': lambda: cs.SelectBoost(c0="all").fit(
         *data(p=101)
     ),
+    "SelectBoost: levels x features": lambda: cs.SelectBoost(n_levels=5000).fit(*data(p=20_000)),
+    "SelectBoost: levels x resamples x rows x features": lambda: cs.SelectBoost(
+        n_levels=5000, n_resamples=10**6
+    ).fit(*data(p=1000)),
     "SelectBoost: features, with a callable `correlation` or `grouping`": lambda: cs.SelectBoost(
         correlation=np.corrcoef
     ).fit(*data(p=10_001)),
@@ -102,6 +119,12 @@ CALLS = {
     "TSM and `lpocv_auc`: cases x controls": lambda: cs.lpocv_auc(*data(200_002, 1, classes=2)),
     "TSM: `n_repeats`": lambda: cs.TSM(n_repeats=HUGE).fit(*data(classes=2)),
     "Toeplitz whitening: responses": lambda: cs.fit_whitening(data(p=3001)[0], "toeplitz"),
+    "`Whitening.matrix`: responses x responses": lambda: cs.fit_whitening(
+        data(9, 20_000)[0], "none"
+    ).matrix(),
+    "MultiVarSel: entries of the whitened design": lambda: cs.MultiVarSel("none").fit(
+        data(500, 450)[0], data(500, 1500)[0][::-1]
+    ),
     "entries of a simulated array": lambda: cs.simulate.informative_pairs(10**6, 10**6),
     "`correlated_design`: features of one correlated block": lambda: cs.simulate.correlated_design(
         5, np.broadcast_to(1.0, (5001, 5001))
@@ -117,6 +140,8 @@ def test_every_row_is_tried():
 @pytest.mark.parametrize("row", CALLS)
 def test_refused_before_allocating(row, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # Imports are slow to trace.
+    assert all(hasattr(cs, name) for name in cs.__all__)
     tracemalloc.start()
     try:
         with pytest.raises(ValueError, match=rf" {re.escape(STATED[row])}(?!,?\d)"):
@@ -137,6 +162,14 @@ def test_refused_before_allocating(row, tmp_path, monkeypatch):
 def test_every_simulation_is_bounded(call):
     with pytest.raises(ValueError, match=STATED["entries of a simulated array"]):
         call()
+
+
+def test_limits_in_the_text():
+    assert f"up to {MAX_COMMUNITY_PAIRS:,} linked pairs" in PAGE
+    for n_rows, n_features in ((10, 45), (160, 80)):
+        require_feasible("exhaustive", n_rows, n_features, n_features, n_features)
+        with pytest.raises(ValueError, match="max_size"):
+            require_feasible("exhaustive", n_rows, n_features + 1, n_features + 1, n_features)
 
 
 def test_endless_splits_and_zipped_text_are_cut_off(tmp_path, monkeypatch):

@@ -7,12 +7,22 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from .._frames import Kinds
 from .._types import Floats, Mask
 
 
 def measured(X: pd.DataFrame, keep: Sequence[str]) -> Mask:
     """The numeric columns that are not covariates."""
-    return np.array([kind.kind == "f" for kind in X.dtypes]) & ~X.columns.isin(keep)
+    is_numeric = np.zeros(X.shape[1], dtype=bool)
+    is_numeric[Kinds(X).where(lambda kind: kind.kind == "f")] = True
+    return is_numeric & ~X.columns.isin(keep)
+
+
+def _medians(values: Floats) -> Floats:
+    """By column, without NaN, or 0 if there is nothing else. NumPy's own is far slower."""
+    counts, ordered = (~np.isnan(values)).sum(axis=0), np.sort(values, axis=0)
+    middle = np.take_along_axis(ordered, np.array([(counts - 1) // 2, counts // 2]), axis=0)
+    return np.nan_to_num(middle.mean(axis=0))
 
 
 class Preparation(TransformerMixin, BaseEstimator):
@@ -30,7 +40,7 @@ class Preparation(TransformerMixin, BaseEstimator):
         # A column may have no positive value in these rows, and is then constant whatever we pick.
         self.floors_ = np.nan_to_num(smallest / 2, nan=0.5)
         if self.impute:
-            self.fills_ = np.ma.median(np.ma.masked_invalid(values), axis=0).filled(0)
+            self.fills_ = _medians(values)
             if self.impute == "half-min":
                 self.fills_ = np.where(self.measured_[self.numeric_], self.floors_, self.fills_)
             labels = X.loc[:, ~self.numeric_]
