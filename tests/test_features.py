@@ -59,7 +59,7 @@ def test_polars_with_many_text_columns_and_its_own_types():
         {
             "grade": pl.Series(["2", "1", "2"], dtype=pl.Enum(["1", "2", "3"])),
             "site": pl.Series(["7", "9", "7"], dtype=pl.Categorical),
-            "dose": [Decimal("0.5"), Decimal("1.5"), Decimal("2")],
+            "dose": [Decimal("0.5"), Decimal("1.5"), Decimal("2.0")],
         }
     )
     features = read_features(table)
@@ -73,6 +73,23 @@ def test_polars_with_many_text_columns_and_its_own_types():
     assert_array_equal(features.values[1], [1, 0, 0, 1, 1.5])
 
 
+def test_a_frame_with_a_block_for_each_column():
+    rng = np.random.default_rng(0)
+    data = {f"c{j}": COLUMNS[kind](rng) for j, kind in enumerate(list(COLUMNS) * 30)}
+    apart = pd.concat([pd.Series(values, name=name) for name, values in data.items()], axis=1)
+    assert_array_equal(read_features(apart).values, read_features(pl.DataFrame(data)).values)
+
+
+def test_levels_are_matched_by_name_and_a_gap_is_refused():
+    fitted = read_features(pd.DataFrame({"site": ["a", "b", "c", "a"]})).encoding
+    later = pd.DataFrame({"site": pd.Categorical(["c", "a"], ["z", "c", "a"])})
+    assert_array_equal(read_features(later, fitted).values, [[0, 0, 1], [1, 0, 0]])
+    for values, message in ((["a", "z"], "did not see: 'z'"), (["a", None], "'site' and rows 1")):
+        for kind in (object, "category"):
+            with pytest.raises(ValueError, match=message):
+                read_features(pd.DataFrame({"site": pd.Series(values, dtype=kind)}), fitted)
+
+
 def peak_bytes(function, *arguments):
     tracemalloc.start()
     try:
@@ -83,7 +100,7 @@ def peak_bytes(function, *arguments):
 
 def test_float32_is_read_in_place_or_copied_once():
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(500, 4000)).astype(np.float32)
+    X = rng.normal(size=(500, 16_000)).astype(np.float32)
     frame = pd.DataFrame(X).add_prefix("g")
     for table in (X, np.asfortranarray(X), X[:, 5:], frame):
         features, peak = peak_bytes(read_features, table)

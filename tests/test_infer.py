@@ -336,7 +336,7 @@ def test_refusals():
             run(selector, X, y, "selective")
     for given_options, message in [
         ({"method": "selective", "groups": np.arange(80) // 2}, "groups"),
-        ({"method": "selective", "y": y > 0}, "not numeric"),
+        ({"method": "selective", "y": y > 0}, "family is 'binomial'"),
         ({"method": "full", "X": X[:7], "y": y[:7]}, "at most 5"),
         ({"method": "split", "X": X[:5], "y": y[:5]}, "at least 3"),
         ({"y": np.resize(list("abc"), 80)}, "two classes"),

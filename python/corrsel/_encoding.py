@@ -49,7 +49,7 @@ class Encoding:
     def widths(self) -> Ints:
         """How many columns each feature has."""
         widths = np.ones(self.n_features, dtype=np.intp)
-        widths[list(self.levels)] = [len(self.indicated(feature)) for feature in self.levels]
+        widths[list(self.levels)] = [1 if len(of) == 2 else len(of) for of in self.levels.values()]
         return widths
 
     @property

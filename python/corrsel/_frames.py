@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from ._options import first_few
 from ._types import Ints
 
 # Numbers are copied this many at a time, so that no second copy of the whole frame is made.
-_BLOCK_ENTRIES = 2**21
+_BLOCK_ENTRIES = 2**20
 # Beside float32 columns, others are rounded to float32 if that moves them by at most this share of
 # their range. Ages pass; dates and genomic positions may not.
 _ROUNDING = 1e-6
@@ -32,6 +33,8 @@ class Kinds:
         firsts = np.flatnonzero(np.diff(addresses, prepend=np.uintp(0)))
         self._runs, self._lengths = dtypes[firsts], np.diff(firsts, append=len(dtypes))
         self.distinct = set(self._runs)
+        # Whether every numeric column is a NumPy array, not a nullable or sparse one.
+        self.are_plain = all(isinstance(k, np.dtype) for k in filter(_is_numeric, self.distinct))
 
     def where(self, holds: Callable[[Any], bool]) -> Ints:
         """The positions of the columns whose dtype meets a condition."""
@@ -74,20 +77,19 @@ def encode_frame(
     """The numeric columns. They are a view if the frame holds one block of floats."""
     kinds = Kinds(frame)
     if np.dtype(object) in kinds.distinct:
-        frame = frame.infer_objects()
-        kinds = Kinds(frame)
-    texts = kinds.where(lambda kind: not _is_numeric(kind))
-    if fitted is None:
-        encoding = Encoding(
-            frame.shape[1], labels, {j: levels_of(frame.iloc[:, j]) for j in texts.tolist()}
-        )
-    elif changed := [j for j in texts if j not in fitted.levels]:
-        column = frame.iloc[:, changed[0]]
+        # Inferring may copy the whole frame, so look first whether it would find numbers.
+        objects = frame.iloc[:, kinds.where(lambda kind: kind == np.dtype(object))]
+        if any(map(_is_numeric, Kinds(objects.infer_objects()).distinct)):
+            frame = frame.infer_objects()
+            kinds = Kinds(frame)
+    textual = kinds.where(lambda kind: not _is_numeric(kind)).tolist()
+    if fitted and (changed := [j for j in textual if j not in fitted.levels]):
         raise ValueError(
-            f"Column {column.name!r} held numbers in the fit, but is now {column.dtype}."
+            f"Column {frame.columns[changed[0]]!r} held numbers in the fit, but is now "
+            f"{frame.dtypes.iloc[changed[0]]}."
         )
-    else:
-        encoding = fitted
+    texts = {j: frame.iloc[:, j] for j in (fitted.levels if fitted else textual)}
+    encoding = fitted or Encoding(frame.shape[1], labels, {j: levels_of(texts[j]) for j in texts})
     dtype = _precision(frame, kinds)
     if not encoding.levels:
         return encoding, _numbers(frame, kinds, dtype)
@@ -100,14 +102,9 @@ def encode_frame(
         "levels, code them as numbers, or pass sparse indicators.",
     )
     values = np.zeros((len(frame), encoding.widths.sum()), dtype=dtype, order="F")
-    starts, step, begin = encoding.starts, max(_BLOCK_ENTRIES // len(frame), 1), 0
-    for end in (*sorted(encoding.levels), frame.shape[1]):
-        for first in range(begin, end, step):
-            block = _numbers(frame.iloc[:, first : min(first + step, end)], kinds, dtype)
-            values[:, starts[first] : starts[first] + block.shape[1]] = block
-        begin = end + 1
-    for j, levels in encoding.levels.items():
-        _indicate(frame.iloc[:, j], levels, values[:, starts[j] : starts[j] + encoding.widths[j]])
+    _copy_numbers(frame, kinds, encoding, values)
+    for (j, column), start in zip(texts.items(), encoding.starts[list(texts)], strict=True):
+        _indicate(column, encoding.levels[j], values[:, start : start + encoding.widths[j]])
     return encoding, values
 
 
@@ -119,7 +116,7 @@ def has_too_many_levels(n_levels: int, n_rows: int) -> bool:
 def levels_of(column: pd.Series) -> pd.Index:
     if isinstance(column.dtype, pd.CategoricalDtype):
         # Declared levels count even if these rows lack them, as a fold's rows may.
-        levels = column.cat.categories
+        levels = column.dtype.categories
     else:
         kind = pd.api.types.infer_dtype(column, skipna=True)
         if kind not in ("string", "boolean", "empty"):
@@ -156,9 +153,37 @@ def _is_single(dtype: Any) -> bool:
 
 def _numbers(frame: pd.DataFrame, kinds: Kinds, dtype: Any) -> NDArray[Any]:
     """As floats, with NaN for a missing value."""
-    if all(isinstance(kind, np.dtype) for kind in filter(_is_numeric, kinds.distinct)):
+    if kinds.are_plain:
         return frame.to_numpy(dtype=dtype)
     return frame.to_numpy(dtype=dtype, na_value=np.nan)
+
+
+def _copy_numbers(
+    frame: pd.DataFrame, kinds: Kinds, encoding: Encoding, values: NDArray[Any]
+) -> None:
+    """Fill in the numeric columns, a run at a time."""
+    arrays = _separate_arrays(frame) if kinds.are_plain else None
+    starts, step, begin = encoding.starts, max(_BLOCK_ENTRIES // len(frame), 1), 0
+    for end in (*sorted(encoding.levels), frame.shape[1]):
+        for first in range(begin, end, step):
+            run = slice(first, min(first + step, end))
+            target = values[:, starts[first] : starts[first] + run.stop - first]
+            if arrays:
+                np.concatenate(arrays[run], out=target.ravel("F"), casting="unsafe")
+            else:
+                target[:] = _numbers(frame.iloc[:, run], kinds, values.dtype)
+        begin = end + 1
+
+
+def _separate_arrays(frame: pd.DataFrame) -> list[Any] | None:
+    """The columns, if pandas holds many of them apart, as `read_csv` does from pandas 3 on.
+
+    Any public way to reach those is ten times slower, so it is only the fallback.
+    """
+    with suppress(AttributeError):
+        if frame._mgr.nblocks > 100:
+            return list(frame._iter_column_arrays())
+    return None
 
 
 def _precision(frame: pd.DataFrame, kinds: Kinds) -> type:
@@ -178,17 +203,22 @@ def _precision(frame: pd.DataFrame, kinds: Kinds) -> type:
 
 def _indicate(column: pd.Series, levels: pd.Index, zeros: NDArray[Any]) -> None:
     """Mark each row's level in `zeros`, which has a column for each of the last levels."""
-    texts = column.to_numpy(dtype=object)
-    codes, missing = pd.Index(levels, dtype=object).get_indexer(texts), pd.isna(texts)
-    if (unseen := (codes < 0) & ~missing).any():
+    if isinstance(cells := column.array, pd.Categorical):
+        codes, found = cells.codes, cells.categories.tolist()
+    else:
+        codes, found = pd.factorize(column.to_numpy(dtype=object))
+    code_of = {level: code for code, level in enumerate(levels.tolist())}
+    # The last entry serves the code of a missing value, which is -1.
+    places = np.array([*(code_of.get(level, -1) for level in found), 0])[codes]
+    if (places < 0).any():
         raise ValueError(
             f"Column {column.name!r} has levels that the fit did not see: "
-            f"{first_few(pd.unique(texts[unseen]))}. Give it a categorical dtype with all its "
-            "levels before splitting the rows."
+            f"{first_few(found[code] for code in pd.unique(codes[places < 0]))}. Give it a "
+            "categorical dtype with all its levels before splitting the rows."
         )
-    places = codes - (len(levels) - zeros.shape[1])
+    places -= len(levels) - zeros.shape[1]
     zeros[places >= 0, places[places >= 0]] = 1
-    zeros[missing] = np.nan
+    zeros[codes < 0] = np.nan
 
 
 def _from_polars(X: Any) -> pd.DataFrame:
