@@ -217,14 +217,6 @@ def test_chains_run_until_they_agree_or_warn():
         assert not fit(X, y, tol=1e-5, max_steps=500).converged_
 
 
-def test_the_cache_does_not_change_the_result(monkeypatch):
-    X, y = planted()
-    expected = fit(X, y).scores_
-    for size in (0, 5000):
-        monkeypatch.setattr(_spike_slab, "CACHE_BYTES", size)
-        assert_array_equal(fit(X, y, n_jobs=2).scores_, expected)
-
-
 def test_leading_directions():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(40, 3)) @ rng.normal(size=(3, 600)) + rng.normal(size=(40, 600))

@@ -44,8 +44,9 @@ void bind_spike(py::module_& module) {
            "y"_a, "two_classes"_a, "column_weights"_a, "priors"_a, "directions"_a, "n_fixed"_a,
            "shrinkage"_a, "level_log_prior"_a);
   py::class_<SamplerOptions>(module, "SamplerOptions", py::module_local())
-      .def(py::init<std::uint64_t, Index, Index, Index, double, double>(), "seed"_a, "n_chains"_a,
-           "min_steps"_a, "max_steps"_a, "tol"_a, "cache_bytes"_a);
+      .def(py::init<std::uint64_t, Index, Index, Index, double, Index, double>(), "seed"_a,
+           "n_chains"_a, "min_steps"_a, "max_steps"_a, "tol"_a, "max_gram_columns"_a,
+           "list_scale"_a);
   py::class_<SetOptions>(module, "SetOptions", py::module_local())
       .def(py::init<double, double, double>(), "coverage"_a, "min_correlation"_a, "always_above"_a);
 

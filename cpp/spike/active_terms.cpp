@@ -1,7 +1,7 @@
 #include "spike/active_terms.hpp"
 
 #include "core/parallel.hpp"
-#include "core/simd.hpp"
+#include "spike/likelihood_ratio.hpp"
 
 namespace corrsel {
 namespace {
@@ -11,64 +11,49 @@ constexpr double kLeastMisfit = 1e-7;
 /// The free lengths are computed afresh at the first refit after this many updates.
 constexpr Index kMostUpdates = 200;
 
-/// out += sum of coefs[k] * columns.col(first + k) over `count` columns of whole blocks.
-void add_combination(const Eigen::MatrixXf& columns, Index first, Index count, const float* coefs,
-                     float* out) {
-  constexpr Index kWidth = simd::kWidth<float>, kPackets = 8;
-  static_assert(Terms::kBlock % (kWidth * kPackets) == 0);
-  const Index n = columns.rows();
-  for (Index i = 0; i < n && count > 0; i += kWidth * kPackets) {
-    simd::Packet<float> sums[kPackets];
-    for (Index a = 0; a < kPackets; ++a) sums[a] = simd::load(out + i + a * kWidth);
-    const float* from = columns.data() + first * n + i;
-    for (Index k = 0; k < count; ++k, from += n) {
-      const auto coef = simd::broadcast(coefs[k]);
-      for (Index a = 0; a < kPackets; ++a) {
-        sums[a] = simd::pmadd(coef, simd::load(from + a * kWidth), sums[a]);
-      }
-    }
-    for (Index a = 0; a < kPackets; ++a) simd::store(out + i + a * kWidth, sums[a]);
-  }
-}
-
 }  // namespace
 
 ActiveTerms::ActiveTerms(const Terms& terms, const Setting& setting)
-    : terms_(terms),
-      setting_(setting),
-      open_weights_(terms.weights()),
-      plain_with_y_(terms.size()),
-      change_(terms.size()) {
+    : terms_(terms), list_(terms), setting_(setting) {
   const SpikeModel& model = terms.model();
   const auto random = model.shrinkage.bottomRows(model.shrinkage.rows() - model.n_fixed).array();
   log_determinants_ = 0.5 * (1 - random).log().colwise().sum();
   single_loadings_.resize(model.directions.cols());
   reserve(8);
-  free_lengths_ = terms.squared_lengths().col(setting[kLevel]);
   set_y(model.y);
   refit(setting);
+}
+
+void ActiveTerms::relist(const Eigen::ArrayXf& chances, Stream& stream) {
+  list_.draw(chances, active_, stream);
+  const Index length = list_.size();
+  plain_gram_.resize(length, coefs_.size()), gram_.resize(length, coefs_.size());
+  plain_with_y_.resize(length), change_.resize(length);
+  list_.gram_columns(active_, plain_gram_.data());
+  terms_.multiply_y(list_.list(), single_y_, plain_with_y_.data());
+  open_weights_ = list_.weights();
+  open_weights_(active_).setZero();
+  refit(setting_, true, true);
 }
 
 void ActiveTerms::reserve(Index count) {
   if (count <= coefs_.size()) return;
   count += count / 2;
-  plain_gram_.conservativeResize(terms_.size(), count);
-  gram_.conservativeResize(terms_.size(), count);
-  loadings_.conservativeResize(terms_.loadings().cols(), count);
+  plain_gram_.conservativeResize(list_.size(), count);
+  gram_.conservativeResize(list_.size(), count);
+  loadings_.conservativeResize(terms_.loadings().rows(), count);
   inverse_.conservativeResize(count, count);
   coefs_.conservativeResize(count);
   factor_.resize(count, count), inverse_factor_.resize(count, count);
   solved_.resize(count), cross_.resize(count), single_.resize(count);
+  own_gains_.resize(count), own_odds_.resize(count);
 }
 
 void ActiveTerms::apply_precision(const Eigen::Ref<const Vector>& loadings,
                                   Eigen::Ref<Eigen::VectorXf> out) {
   single_loadings_ = -shrinkage(setting_).cwiseProduct(loadings).cast<float>();
-  Index first = 0, end = single_loadings_.size();
-  while (first < end && single_loadings_[first] == 0) ++first;
-  while (first < end && single_loadings_[end - 1] == 0) --end;
-  add_combination(terms_.loadings(), first, end - first, single_loadings_.data() + first,
-                  out.data());
+  add_combination(list_.loadings(), 0, terms_.model().n_shrunk(setting_[kLevel]),
+                  single_loadings_.data(), out.data());
 }
 
 void ActiveTerms::update_all(double length_scale, double gradient_scale) {
@@ -84,20 +69,20 @@ void ActiveTerms::update_all(double length_scale, double gradient_scale) {
   ++n_updates_;
 }
 
-void ActiveTerms::add(Index term) {
+void ActiveTerms::add(Index place) {
   const Index k = size();
-  const Kind kind = terms_.kind_of(term);
+  const Kind kind = list_.kind_of(place);
   reserve(k + 1);
-  loadings_.col(k) = terms_.loadings().row(term).transpose().cast<double>();
-  terms_.gram_column(term, plain_gram_.col(k).data());
+  loadings_.col(k) = terms_.loadings().col(list_.term(place)).cast<double>();
+  gram_column(place, plain_gram_.col(k).data());
   gram_.col(k) = plain_gram_.col(k);
   apply_precision(loadings_.col(k), gram_.col(k));
 
   auto cross = cross_.head(k), along = solved_.head(k);
   for (Index slot = 0; slot < k; ++slot) cross[slot] = gram_(active_[slot], k);
   for (Index slot = 0; slot < k; ++slot) along[slot] = inverse_.col(slot).head(k).dot(cross);
-  const double pivot = std::max(gram_(term, k) - cross.dot(along), 0.0) + ridge(kind);
-  const double coef = (with_y_[term] - cross.dot(coefs_.head(k))) / pivot;
+  const double pivot = std::max(gram_(place, k) - cross.dot(along), 0.0) + ridge(kind);
+  const double coef = (with_y_[place] - cross.dot(coefs_.head(k))) / pivot;
   single_.head(k) = -along.cast<float>();
   change_ = gram_.col(k);
   add_combination(gram_, 0, k, single_.data(), change_.data());
@@ -112,9 +97,9 @@ void ActiveTerms::add(Index term) {
   coefs_.head(k) -= coef * along;
   coefs_[k] = coef;
   misfit_ = std::max(misfit_ - coef * coef * pivot, kLeastMisfit * misfit_);
-  active_.push_back(term);
+  active_.push_back(place);
   ++sizes_[kind];
-  open_weights_[term] = 0;
+  open_weights_[place] = 0;
 }
 
 void ActiveTerms::remove(Index slot) {
@@ -132,8 +117,8 @@ void ActiveTerms::remove(Index slot) {
   }
   coefs_.head(k) -= coef * along;
   misfit_ += coef * coef * pivot;
-  --sizes_[terms_.kind_of(active_[slot])];
-  open_weights_[active_[slot]] = terms_.weights()[active_[slot]];
+  --sizes_[list_.kind_of(active_[slot])];
+  open_weights_[active_[slot]] = list_.weights()[active_[slot]];
   if (slot != last) {
     inverse_.col(slot).head(k) = inverse_.col(last).head(k);
     inverse_.row(slot).head(k) = inverse_.row(last).head(k);
@@ -148,18 +133,22 @@ void ActiveTerms::remove(Index slot) {
 
 double ActiveTerms::factorise(const Setting& setting) {
   // The upper Cholesky factor, column by column, with y as one more column.
-  weighted_ = shrinkage(setting).cwiseProduct(y_loadings_);
-  const double total = y_.squaredNorm() - weighted_.dot(y_loadings_);
+  const Index d = terms_.model().n_shrunk(setting[kLevel]);
+  const auto shrunk = shrinkage(setting).head(d);
+  weighted_.resize(y_loadings_.size());
+  auto weighted = weighted_.head(d);
+  weighted = shrunk.cwiseProduct(y_loadings_.head(d));
+  const double total = y_square_ - weighted.dot(y_loadings_.head(d));
   for (Index j = 0; j < size(); ++j) {
-    weighted_ = shrinkage(setting).cwiseProduct(loadings_.col(j));
+    weighted = shrunk.cwiseProduct(loadings_.col(j).head(d));
     auto column = factor_.col(j);
     for (Index i = 0; i <= j; ++i) {
-      const double rest = plain_gram_(active_[i], j) - weighted_.dot(loadings_.col(i)) -
+      const double rest = plain_gram_(active_[i], j) - weighted.dot(loadings_.col(i).head(d)) -
                           factor_.col(i).head(i).dot(column.head(i));
       column[i] = i < j ? rest / factor_(i, i) : std::max(rest, 0.0);
     }
-    column[j] = std::sqrt(column[j] + ridge_at(setting, terms_.kind_of(active_[j])));
-    solved_[j] = (plain_with_y_[active_[j]] - weighted_.dot(y_loadings_) -
+    column[j] = std::sqrt(column[j] + ridge_at(setting, list_.kind_of(active_[j])));
+    solved_[j] = (plain_with_y_[active_[j]] - weighted.dot(y_loadings_.head(d)) -
                   column.head(j).dot(solved_.head(j))) /
                  column[j];
     if (j % 64 == 63) checkpoint();
@@ -190,18 +179,21 @@ double ActiveTerms::log_evidence(const Setting& setting) {
 
 void ActiveTerms::set_y(const Vector& y) {
   const Dense& directions = terms_.model().directions;
-  y_ = y;
+  y_ = y, single_y_ = y.cast<float>(), y_square_ = y.squaredNorm();
   y_loadings_.resize(directions.cols());
   for (Index k = 0; k < directions.cols(); ++k) y_loadings_[k] = directions.col(k).dot(y);
-  terms_.multiply(y.cast<float>(), plain_with_y_.data());
+  terms_.multiply_y(list_.list(), single_y_, plain_with_y_.data());
 }
 
 void ActiveTerms::refit(const Setting& setting) {
+  refit(setting, setting[kLevel] != setting_[kLevel],
+        setting != setting_ || n_updates_ > kMostUpdates);
+}
+
+void ActiveTerms::refit(const Setting& setting, bool new_gram, bool new_lengths) {
   const Index k = size();
-  const bool new_level = setting[kLevel] != setting_[kLevel];
-  const bool new_lengths = setting != setting_ || n_updates_ > kMostUpdates;
   setting_ = setting;
-  for (Index slot = 0; slot < k && new_level; ++slot) {
+  for (Index slot = 0; slot < k && new_gram; ++slot) {
     gram_.col(slot) = plain_gram_.col(slot);
     apply_precision(loadings_.col(slot), gram_.col(slot));
   }
@@ -209,7 +201,10 @@ void ActiveTerms::refit(const Setting& setting) {
   invert_factor();
   inverse_.topLeftCorner(k, k).setZero();
   coefs_.head(k).setZero();
-  if (new_lengths) free_lengths_ = terms_.squared_lengths().col(setting[kLevel]), n_updates_ = 0;
+  if (new_lengths) {
+    free_lengths_ = terms_.squared_lengths()(list_.list(), setting[kLevel]);
+    n_updates_ = 0;
+  }
   for (Index j = 0; j < k; ++j) {
     const auto column = inverse_factor_.col(j).head(j + 1);
     for (Index i = 0; i <= j; ++i) inverse_.col(i).head(j + 1) += column[i] * column;
@@ -226,6 +221,22 @@ void ActiveTerms::refit(const Setting& setting) {
   gradients_ = with_y_;
   single_.head(k) = -coefs_.head(k).cast<float>();
   add_combination(gram_, 0, k, single_.data(), gradients_.data());
+}
+
+Eigen::Map<const Eigen::VectorXf> ActiveTerms::own_odds() {
+  std::array<double, kKinds> priors;
+  for (int kind = 0; kind < kKinds; ++kind) {
+    priors[kind] = terms_.prior_odds(kind, size(kind) - 1) * std::sqrt(ridge(kind));
+  }
+  for (Index slot = 0; slot < size(); ++slot) {
+    const double saved = coefs_[slot] * coefs_[slot] / variance(slot);
+    own_gains_[slot] = std::min(static_cast<float>(saved / (misfit_ + saved)), kLargestGain);
+    own_odds_[slot] =
+        static_cast<float>(priors[list_.kind_of(active_[slot])] * std::sqrt(variance(slot)));
+  }
+  times_likelihood_ratios(own_gains_.data(), size(), static_cast<float>(0.5 * terms_.model().df()),
+                          0, own_odds_.data());
+  return {own_odds_.data(), size()};
 }
 
 Vector ActiveTerms::effects_given(const Vector& coefs) const {

@@ -1,6 +1,5 @@
 #pragma once
-#include "core/stream.hpp"
-#include "spike/terms.hpp"
+#include "spike/shortlist.hpp"
 
 namespace corrsel {
 
@@ -8,36 +7,55 @@ namespace corrsel {
 using Setting = std::array<Index, kKinds + 1>;
 inline constexpr int kLevel = kKinds;
 
-/// The ridge fit of y on the terms now in the model, and what each other term would add to it.
-/// Adding or removing one of k costs k operations per term. Whatever is k x k is in float64.
+/// The ridge fit of y on the terms now in the model, and what each other listed term would add to
+/// it. Adding or removing one of k costs k operations per place. Whatever is k x k is in float64.
 class ActiveTerms {
  public:
+  /// The model and the list start empty.
   ActiveTerms(const Terms& terms, const Setting& setting);
+
+  const Shortlist& list() const { return list_; }
+  /// Draws the list anew, with these chances by term, and refits.
+  void relist(const Eigen::ArrayXf& chances, Stream& stream);
 
   Index size() const { return std::ssize(active_); }
   Index size(int kind) const { return sizes_[kind]; }
-  Index term(Index slot) const { return active_[slot]; }
+  const std::array<Index, kKinds>& sizes() const { return sizes_; }
+  Index place(Index slot) const { return active_[slot]; }
+  Index term(Index slot) const { return list_.term(active_[slot]); }
   const Setting& setting() const { return setting_; }
   /// One over the variance of this kind's coefficients.
   double ridge(int kind) const { return ridge_at(setting_, kind); }
 
   /// The penalised residual sum of squares.
   double misfit() const { return misfit_; }
-  /// The coefficient's posterior mean, and its variance in units of the noise's.
-  double coef(Index slot) const { return coefs_[slot]; }
+  /// The coefficients' posterior means, and their covariance in units of the noise's variance.
+  auto coefs() const { return coefs_.head(size()); }
+  auto inverse() const { return inverse_.topLeftCorner(size(), size()); }
   double variance(Index slot) const { return inverse_(slot, slot); }
+  /// Just after a refit: an upper triangle, which times its transpose is `inverse`.
+  Dense inverse_factor() const {
+    return inverse_factor_.topLeftCorner(size(), size()).triangularView<Eigen::Upper>();
+  }
+  /// By slot: the odds of the term's being in the model given the rest, if its weight were 1.
+  Eigen::Map<const Eigen::VectorXf> own_odds();
+  const Vector& y() const { return y_; }
+  const Vector& y_loadings() const { return y_loadings_; }
   /// The posterior mean of y's part along each of the model's directions.
   Vector direction_effects() const { return effects_given(coefs_); }
 
-  /// By term: its squared length after the fit's terms are taken out, and its inner product with
+  /// By place: its squared length after the fit's terms are taken out, and its inner product with
   /// the residual.
   const Eigen::VectorXf& free_lengths() const { return free_lengths_; }
   const Eigen::VectorXf& gradients() const { return gradients_; }
 
-  /// By term: its prior weight while it is out of the model, otherwise 0.
+  /// By place: its prior weight while it is out of the model, otherwise 0.
   const Eigen::VectorXf& open_weights() const { return open_weights_; }
 
-  void add(Index term);
+  /// The plain inner products of the list with one of its terms.
+  void gram_column(Index place, float* out) { list_.gram_columns({&place, 1}, out); }
+
+  void add(Index place);
   /// The last term takes over the slot.
   void remove(Index slot);
 
@@ -62,6 +80,8 @@ class ActiveTerms {
   void reserve(Index count);
   /// Turns plain inner products with a vector into those under the noise's precision.
   void apply_precision(const Eigen::Ref<const Vector>& loadings, Eigen::Ref<Eigen::VectorXf> out);
+  /// The same as `refit`, told which of the vectors by place are stale.
+  void refit(const Setting& setting, bool new_gram, bool new_lengths);
   /// Sets `factor_` and `solved_`, and returns the misfit.
   double factorise(const Setting& setting);
   /// Sets `inverse_factor_` from `factor_`.
@@ -70,6 +90,7 @@ class ActiveTerms {
   void update_all(double length_scale, double gradient_scale);
 
   const Terms& terms_;
+  Shortlist list_;
   Setting setting_;
   Indices active_;
   Eigen::VectorXf open_weights_;
@@ -78,7 +99,9 @@ class ActiveTerms {
   Vector log_determinants_;
 
   Vector y_, y_loadings_;
-  /// Every term's inner product with y: plain, and under the noise's precision.
+  Eigen::VectorXf single_y_;
+  double y_square_ = 0;
+  /// Every listed term's inner product with y: plain, and under the noise's precision.
   Eigen::VectorXf plain_with_y_, with_y_;
   /// The same with each active term, and those terms' loadings.
   Eigen::MatrixXf plain_gram_, gram_;
@@ -92,7 +115,7 @@ class ActiveTerms {
 
   Dense factor_, inverse_factor_;
   Vector solved_, weighted_, cross_;
-  Eigen::VectorXf change_, single_, single_loadings_;
+  Eigen::VectorXf change_, single_, single_loadings_, own_gains_, own_odds_;
 };
 
 }  // namespace corrsel

@@ -1,7 +1,6 @@
 #include "spike/chain.hpp"
 
 #include "core/parallel.hpp"
-#include "spike/likelihood_ratio.hpp"
 
 namespace corrsel {
 namespace {
@@ -12,11 +11,10 @@ constexpr double kRowPace = 0.3;
 constexpr double kLeastWeight = 1e-6;
 /// Odds are scaled down once the likelihood ratio's log exceeds this.
 constexpr double kLargestLog = 30;
-constexpr float kLargestGain = 1 - 1e-6f;
 constexpr Index kDrawsPerRun = 400;
 
 double pace_of(int kind) { return kind == kRow ? kRowPace : 1; }
-double redraw_rate(const SpikeModel& model) { return model.two_classes ? 3 : 1; }
+double redraw_rate(const SpikeModel& model) { return model.two_classes ? 2 : 1; }
 
 const Vector& log_prior_of(const SpikeModel& model, int grid) {
   return grid == kLevel ? model.level_log_prior : model.priors[grid].log_prior;
@@ -42,7 +40,7 @@ void Draws::append(const Draws& other, double scale) {
 
 Visits::Visits(const Terms& terms)
     : included(Vector::Zero(terms.size())),
-      direction_effects(Vector::Zero(terms.loadings().cols())) {
+      direction_effects(Vector::Zero(terms.loadings().rows())) {
   for (int grid = 0; grid <= kLevel; ++grid) {
     settings[grid].setZero(log_prior_of(terms.model(), grid).size());
   }
@@ -56,54 +54,55 @@ void Visits::add(const Visits& other, double scale) {
   for (int grid = 0; grid <= kLevel; ++grid) settings[grid] += scale * other.settings[grid];
 }
 
-Chain::Chain(const Terms& terms, Key key)
+Chain::Chain(const Terms& terms, double list_scale, Key key)
     : terms_(terms),
       fit_(terms, likeliest_setting(terms.model())),
       stream_(key),
       latent_(terms),
-      gains_(terms.size()),
-      odds_(terms.size()),
-      included_(Eigen::VectorXf::Zero(terms.size())),
-      block_rates_(terms.size() / Terms::kBlock) {}
+      chances_(terms, list_scale) {}
+
+Survey Chain::survey() {
+  if (!terms_.model().two_classes || fit_.list().size() == 0) return {terms_, fit_, nullptr};
+  const WorkingResponse working = latent_.working_response();
+  return {terms_, fit_, &working};
+}
+
+void Chain::adapt_to(const Survey& survey) {
+  promise() += survey.promise();
+  chances_.update(fit_.sizes());
+}
+
+void Chain::relist() {
+  fit_.relist(chances_.values(), stream_);
+  const Index length = fit_.list().size();
+  gains_.resize(length), odds_.resize(length), included_.setZero(length);
+  block_rates_.resize(length / kTermBlock);
+  n_redraws_ = 0;
+}
 
 double Chain::weigh_moves() {
-  const float *lengths = fit_.free_lengths().data(), *gradients = fit_.gradients().data();
-  const float* open = fit_.open_weights().data();
+  const Shortlist& list = fit_.list();
   float *gains = gains_.data(), *odds = odds_.data();
-  const auto inverse_misfit = static_cast<float>(1 / fit_.misfit());
-  const auto power = static_cast<float>(0.5 * terms_.model().df());
-
-  // A term's gain is the share of the misfit that it would remove. Floats that are not negative
-  // compare as integers do, and the largest of those is found in vectors.
-  std::int32_t largest = 0;
+  float largest = 0;
   for (int kind = 0; kind < kKinds; ++kind) {
-    const auto ridge = static_cast<float>(fit_.ridge(kind));
-    const auto prior =
-        static_cast<float>(terms_.prior_odds(kind, fit_.size(kind))) * std::sqrt(ridge);
-    const Index begin = terms_.begin(kind), end = terms_.end(kind);
-#pragma omp simd reduction(max : largest)
-    for (Index j = begin; j < end; ++j) {
-      const float inverse = 1 / ((lengths[j] > 0 ? lengths[j] : 0) + ridge);
-      const float weight = prior * open[j];
-      float gain = gradients[j] * gradients[j] * inverse * inverse_misfit;
-      gain = gain < kLargestGain ? gain : kLargestGain;
-      gain = weight > 0 ? gain : 0;
-      gains[j] = gain;
-      odds[j] = weight * std::sqrt(inverse);
-      const auto bits = std::bit_cast<std::int32_t>(gain);
-      largest = bits > largest ? bits : largest;
-    }
+    const Index first = list.begin(kind);
+    const Entrants entrants{fit_.free_lengths().data() + first, fit_.gradients().data() + first,
+                            fit_.open_weights().data() + first, list.end(kind) - first};
+    const double prior_odds = terms_.prior_odds(kind, fit_.size(kind));
+    largest = std::max(largest, set_gains(entrants, fit_.ridge(kind), prior_odds, fit_.misfit(),
+                                          gains + first, odds + first));
   }
-  const double largest_log = -power * std::log(1 - std::bit_cast<float>(largest));
+  const auto power = static_cast<float>(0.5 * terms_.model().df());
+  const double largest_log = -power * std::log(1 - largest);
   const auto shift = static_cast<float>(std::max(largest_log - kLargestLog, 0.0));
   unit_ = shift > 0 ? std::exp(-static_cast<double>(shift)) : 1;
 
-  times_likelihood_ratios(gains, terms_.size(), power, shift, odds);
+  times_likelihood_ratios(gains, list.size(), power, shift, odds);
   entry_rate_ = 0;
   for (Index block = 0; block < std::ssize(block_rates_); ++block) {
-    const Index first = block * Terms::kBlock;
+    const Index first = block * kTermBlock;
     entry_rate_ += block_rates_[block] =
-        pace_of(terms_.kind_of(first)) * odds_.segment<Terms::kBlock>(first).sum();
+        pace_of(list.kind_of(first)) * odds_.segment<kTermBlock>(first).sum();
   }
   double exit_rate = 0;
   for (int kind = 0; kind < kKinds; ++kind) {
@@ -112,7 +111,7 @@ double Chain::weigh_moves() {
   return unit_ / (entry_rate_ + exit_rate + unit_ * redraw_rate(terms_.model()));
 }
 
-void Chain::move() {
+bool Chain::move() {
   const double exit_rate = exit_rates_[kColumn] + exit_rates_[kRow];
   const double target =
       stream_.uniform() * (entry_rate_ + exit_rate + unit_ * redraw_rate(terms_.model()));
@@ -126,24 +125,28 @@ void Chain::move() {
     fit_.remove(slot);
   } else {
     if (terms_.model().two_classes) latent_.redraw(fit_, stream_);
-    redraw_setting();
+    // The setting moves at rate 1, however often the latent y does.
+    stream_.uniform() * redraw_rate(terms_.model()) < 1 ? redraw_setting()
+                                                        : fit_.refit(fit_.setting());
+    return true;
   }
+  return false;
 }
 
 void Chain::enter(double target) {
   // Rounding may carry the target past the end, so the last possible choice stands by.
   Index first = 0;
   for (Index block = 0; block < std::ssize(block_rates_) && target >= 0; ++block) {
-    if (block_rates_[block] > 0) first = block * Terms::kBlock;
+    if (block_rates_[block] > 0) first = block * kTermBlock;
     target -= block_rates_[block];
   }
-  target = (target + block_rates_[first / Terms::kBlock]) / pace_of(terms_.kind_of(first));
-  Index term = first;
-  for (Index j = first; j < first + Terms::kBlock && target >= 0; ++j) {
-    if (odds_[j] > 0) term = j;
+  target = (target + block_rates_[first / kTermBlock]) / pace_of(fit_.list().kind_of(first));
+  Index place = first;
+  for (Index j = first; j < first + kTermBlock && target >= 0; ++j) {
+    if (odds_[j] > 0) place = j;
     target -= odds_[j];
   }
-  if (odds_[term] > 0) fit_.add(term);
+  if (odds_[place] > 0) fit_.add(place);
 }
 
 void Chain::redraw_setting() {
@@ -151,6 +154,7 @@ void Chain::redraw_setting() {
   double evidence = fit_.log_evidence(setting);
   for (int grid = 0; grid <= kLevel; ++grid) {
     const Vector& log_prior = log_prior_of(terms_.model(), grid);
+    if (grid == kRow && terms_.n_candidates(kRow) == 0) continue;
     Setting next = setting;
     next[grid] += stream_.uniform() < 0.5 ? -1 : 1;
     if (next[grid] < 0 || next[grid] >= log_prior.size()) continue;
@@ -167,30 +171,26 @@ void Chain::note_probabilities(float weight) {
   float* included = included_.data();
   const float* odds = odds_.data();
   const auto unit = static_cast<float>(unit_);
-  const Index count = terms_.size();
+  const Index count = included_.size();
 #pragma omp simd
   for (Index j = 0; j < count; ++j) included[j] += weight * odds[j] / (unit + odds[j]);
 
-  const Index k = fit_.size();
-  active_gains_.resize(k), active_odds_.resize(k);
-  std::array<double, kKinds> priors;
-  for (int kind = 0; kind < kKinds; ++kind) {
-    priors[kind] = terms_.prior_odds(kind, fit_.size(kind) - 1) * std::sqrt(fit_.ridge(kind));
+  const auto own_odds = fit_.own_odds();
+  for (Index slot = 0; slot < fit_.size(); ++slot) {
+    const Index place = fit_.place(slot);
+    const float own = own_odds[slot] * fit_.list().weights()[place];
+    included[place] += weight * own / (1 + own);
   }
-  for (Index slot = 0; slot < k; ++slot) {
-    const Index term = fit_.term(slot);
-    const double saved = fit_.coef(slot) * fit_.coef(slot) / fit_.variance(slot);
-    active_gains_[slot] =
-        std::min(static_cast<float>(saved / (fit_.misfit() + saved)), kLargestGain);
-    active_odds_[slot] = static_cast<float>(priors[terms_.kind_of(term)] * terms_.weights()[term] *
-                                            std::sqrt(fit_.variance(slot)));
+}
+
+void Chain::flush_probabilities(Visits& visits, float promise_per_time) {
+  for (Index place = 0; place < included_.size(); ++place) {
+    const Index term = fit_.list().term(place);
+    const float share = chances_.values()[term] * included_[place];
+    visits.included[term] += share;
+    promise()[term] += promise_per_time * share;
   }
-  const auto power = static_cast<float>(0.5 * terms_.model().df());
-  float* own = active_odds_.data();
-  times_likelihood_ratios(active_gains_.data(), k, power, 0, own);
-  for (Index slot = 0; slot < k; ++slot) {
-    included[fit_.term(slot)] += weight * own[slot] / (1 + own[slot]);
-  }
+  included_.setZero();
 }
 
 void Chain::note_draw(double weight, Visits& visits) const {
@@ -201,7 +201,7 @@ void Chain::note_draw(double weight, Visits& visits) const {
   for (Index slot = 0; slot < fit_.size(); ++slot) {
     if (terms_.kind_of(fit_.term(slot)) != kColumn) continue;
     draws.columns.push_back(fit_.term(slot));
-    draws.coefs.push_back(scale * fit_.coef(slot));
+    draws.coefs.push_back(scale * fit_.coefs()[slot]);
   }
   draws.starts.push_back(std::ssize(draws.columns));
   draws.weights.push_back(weight);
@@ -210,10 +210,19 @@ void Chain::note_draw(double weight, Visits& visits) const {
 }
 
 void Chain::warm_up(Index n_steps) {
+  if (!chances_.lists_all()) adapt_to(survey());
+  relist();
   double time = 0;
-  for (Index step = 0; step < n_steps; ++step) {
+  // The model changes fast at first, so surveys come soon, and their lessons fade.
+  for (Index step = 0, wait = 16, next_list = wait; step < n_steps; ++step) {
     time += weigh_moves();
-    move();
+    if (move() && step >= next_list && !chances_.lists_all()) {
+      promise() *= 0.7f;
+      adapt_to(survey());
+      relist();
+      wait = std::min(2 * wait, static_cast<Index>(chances_.steps_per_list())),
+      next_list = step + wait;
+    }
     checkpoint();
   }
   pace_ = std::max(time / static_cast<double>(n_steps), 1e-4);
@@ -224,8 +233,21 @@ Visits Chain::run(Index n_steps) {
   Visits visits(terms_);
   const double spacing = pace_ * static_cast<double>(n_steps) / kDrawsPerRun;
   double next_draw = 0;
+  // Lists last a number of redraws, not of steps, because only the redraws' times are independent
+  // of the model.
+  const double rate = redraw_rate(terms_.model());
+  const double redraws_per_list = std::ceil(chances_.steps_per_list() * pace_ * rate);
+  const auto promise_per_time = static_cast<float>(rate / redraws_per_list);
+  // A term's probability comes from the list in the share of its chance, and otherwise from the
+  // surveys, which see it every time.
+  Eigen::ArrayXf surveyed = Eigen::ArrayXf::Zero(terms_.size());
+  Index n_surveys = 0;
   // A chain that is still climbing has spent no time anywhere, so it goes on until it has.
-  for (Index step = 1; step <= n_steps || visits.time == 0; ++step) {
+  const auto has_seen_all = [&] {
+    return visits.time > 0 && (n_surveys > 0 || chances_.lists_all());
+  };
+  Index step = 1;
+  for (; step <= n_steps || !has_seen_all(); ++step) {
     const double weight = weigh_moves();
     if (weight > kLeastWeight) {
       note_probabilities(static_cast<float>(weight));
@@ -236,14 +258,24 @@ Visits Chain::run(Index n_steps) {
         next_draw += covered;
       }
     }
-    move();
-    if (step % 128 == 0 || step >= n_steps) {
-      visits.included += included_.cast<double>();
-      included_.setZero();
+    if (move() && !chances_.lists_all() && static_cast<double>(++n_redraws_) >= redraws_per_list) {
+      flush_probabilities(visits, promise_per_time);
+      const Survey seen = survey();
+      surveyed += (1 - chances_.values()) * seen.probabilities();
+      ++n_surveys;
+      adapt_to(seen);
+      relist();
+    } else if (step % 256 == 0) {
+      flush_probabilities(visits, promise_per_time);
     }
     checkpoint();
   }
-  pace_ = std::max(visits.time / static_cast<double>(n_steps), 1e-4);
+  flush_probabilities(visits, promise_per_time);
+  if (n_surveys > 0) {
+    visits.included +=
+        (visits.time / static_cast<double>(n_surveys)) * surveyed.matrix().cast<double>();
+  }
+  pace_ = std::max(visits.time / static_cast<double>(step), 1e-4);
   add_progress(n_steps);
   return visits;
 }

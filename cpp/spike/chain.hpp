@@ -1,5 +1,6 @@
 #pragma once
 #include "spike/latent.hpp"
+#include "spike/list_chances.hpp"
 
 namespace corrsel {
 
@@ -30,36 +31,47 @@ struct Visits {
 /// Weighted tempered Gibbs (Zanella and Roberts 2019), as a process in continuous time. A term
 /// enters at a rate equal to its odds given the rest, and leaves at rate 1, so every step changes
 /// the model, and a state's weight is the time that the process would spend in it. At a further
-/// constant rate, the setting and the latent y are redrawn.
+/// constant rate, the setting and the latent y are redrawn. After a fixed number of those redraws,
+/// the chain surveys all terms and draws a new shortlist.
 class Chain {
  public:
-  Chain(const Terms& terms, Key key);
+  Chain(const Terms& terms, double list_scale, Key key);
 
   void warm_up(Index n_steps);
   Visits run(Index n_steps);
+  /// See `ListChances`. Chains may pool theirs between runs.
+  Eigen::ArrayXf& promise() { return chances_.promise(); }
 
  private:
   /// Works out every move's rate, and returns the state's weight.
   double weigh_moves();
-  void move();
+  /// Returns whether the move was a redraw.
+  bool move();
   void enter(double target);
   void redraw_setting();
+  Survey survey();
+  void adapt_to(const Survey& survey);
+  void relist();
   void note_probabilities(float weight);
+  /// Moves `included_` to the visits, and to the promise at this rate.
+  void flush_probabilities(Visits& visits, float promise_per_time);
   void note_draw(double weight, Visits& visits) const;
 
   const Terms& terms_;
   ActiveTerms fit_;
   Stream stream_;
   LatentSampler latent_;
+  ListChances chances_;
+  Index n_redraws_ = 0;
   /// The chain's time per step so far, which spaces the draws.
   double pace_ = 0.05;
 
+  /// By place on the list.
   Eigen::VectorXf gains_, odds_, included_;
   std::vector<double> block_rates_;
   /// All rates are held multiplied by `unit_`, which is below 1 where they would overflow.
   double entry_rate_ = 0, unit_ = 1;
   std::array<double, kKinds> exit_rates_ = {};
-  std::vector<float> active_gains_, active_odds_;
 };
 
 }  // namespace corrsel

@@ -1,139 +1,158 @@
 #include "spike/latent.hpp"
 
-#include <numbers>
 #include <utility>
 
 namespace corrsel {
 namespace {
 
-constexpr int kJumpsPerRedraw = 6, kNewtonSteps = 2;
+constexpr int kJumpsPerRedraw = 4;
+/// Columns whose likenesses sum to much less than this are seldom offered for an exchange.
+constexpr double kStayingPut = 0.02;
 
-/// log Phi with its first and minus its second derivative, to about 1e-6 where it is above -35.
-class LogPhi {
- public:
-  struct Point {
-    double value, slope, curvature;
-  };
-
-  LogPhi() {
-    for (int i = 0; i < std::ssize(nodes_); ++i) {
-      const double x = i / kPerUnit - kReach, phi = 0.5 * std::erfc(-x / std::numbers::sqrt2);
-      const double slope = std::exp(-0.5 * x * x) / std::sqrt(2 * std::numbers::pi) / phi;
-      nodes_[i] = {std::log(phi), slope, slope * (slope + x)};
-    }
+/// A place with a chance in proportion to its entry; -1 if the target is beyond their sum.
+template <class Chances>
+Index find_place(const Chances& chances, double target) {
+  Index place = 0;
+  for (; place < chances.size(); place += kTermBlock) {
+    const double sum = chances.template segment<kTermBlock>(place).sum();
+    if (target < sum) break;
+    target -= sum;
   }
-
-  /// By the Taylor series at the nearest node.
-  Point operator()(double x) const {
-    const double inside = x > -kReach ? (x < kReach ? x : kReach) : -kReach;
-    const int i = static_cast<int>((inside + kReach) * kPerUnit + 0.5);
-    const Point& node = nodes_[i];
-    const double step = x - (i / kPerUnit - kReach), bend = node.curvature * step;
-    return {node.value + step * (node.slope - 0.5 * bend), node.slope - bend, node.curvature};
+  for (; place < chances.size(); ++place) {
+    if ((target -= chances[place]) < 0) return place;
   }
+  return -1;
+}
 
- private:
-  static constexpr double kReach = 8, kPerUnit = 32;
-  std::array<Point, static_cast<int>(2 * kReach * kPerUnit) + 1> nodes_;
-};
-
-const LogPhi kLogPhi;
+/// The mean curvature, kept away from 0 for separable classes.
+float information(const Probit& at) { return 1e-3f + at.curvatures().mean(); }
 
 }  // namespace
 
-LatentSampler::Slope LatentSampler::evaluate(const Vector& margins, double coef) const {
-  Slope sum;
-  for (Index i = 0; i < margins.size(); ++i) {
-    const double x = column_[i];
-    const LogPhi::Point point = kLogPhi(margins[i] + coef * x);
-    sum.value += point.value;
-    sum.gradient += point.slope * x;
-    sum.curvature += point.curvature * x * x;
-  }
-  return sum;
+LatentSampler::LatentSampler(const Terms& terms)
+    : terms_(terms), signs_(terms.model().y.cast<float>()) {}
+
+LatentSampler::Normal LatentSampler::newton_step(const Probit& at, double start,
+                                                 double ridge) const {
+  const double precision = (at.curvatures() * column_.square()).sum() + ridge;
+  return {start + ((at.slopes() * column_).sum() - ridge * start) / precision, precision};
 }
 
-LatentSampler::Normal LatentSampler::approximate(const Vector& margins, double ridge) const {
-  Normal normal{0, ridge};
-  for (int step = 0; step < kNewtonSteps; ++step) {
-    const Slope slope = evaluate(margins, normal.mean);
-    normal.precision = slope.curvature + ridge;
-    normal.mean += (slope.gradient - ridge * normal.mean) / normal.precision;
-  }
-  return normal;
+LatentSampler::Normal LatentSampler::approximate(const Probit& without, double ridge) {
+  const double start = newton_step(without, 0, ridge).mean;
+  trial_.move_to(without.margins() + static_cast<float>(start) * column_);
+  return newton_step(trial_, start, ridge);
 }
 
-void LatentSampler::score_columns(const Vector& margins) {
-  const Index n = margins.size();
-  residuals_.resize(n), appeal_.resize(terms_.size());
-  double information = 1e-3;
-  for (Index i = 0; i < n; ++i) {
-    const LogPhi::Point point = kLogPhi(margins[i]);
-    residuals_[i] = static_cast<float>(point.slope * terms_.model().y[i]);
-    information += point.curvature / static_cast<double>(n);
-  }
-  terms_.multiply(residuals_, appeal_.data());
-  appeal_ = (appeal_.square() * static_cast<float>(0.5 / information)).min(30.f).exp();
+void LatentSampler::score_columns(const Shortlist& list, const Probit& at) {
+  residuals_ = at.slopes() * signs_;
+  appeal_.resize(list.size());
+  terms_.multiply(list.list(), std::array<const float*, 1>{residuals_.data()}, appeal_.data());
+  appeal_ = (appeal_.square() * (0.5f / information(at))).min(30.f).exp();
 }
 
-void LatentSampler::load_column(Index term) {
-  column_ = terms_.column(term).cast<double>().cwiseProduct(terms_.model().y);
-}
+void LatentSampler::load_column(Index term) { column_ = terms_.column(term).array() * signs_; }
 
 void LatentSampler::try_entry(ActiveTerms& fit, Stream& stream) {
   const double prior_odds = terms_.prior_odds(kColumn, fit.size());
   if (prior_odds == 0) return;
-  if (!std::exchange(is_scored_, true)) score_columns(margins_);
+  if (!std::exchange(is_scored_, true)) score_columns(fit.list(), present_);
   const auto chances = appeal_ * fit.open_weights().array();
   const double total = chances.sum();
-  Index term = -1;
-  double target = stream.uniform() * total;
-  for (Index j = 0; j < chances.size() && target >= 0; ++j) {
-    if (chances[j] > 0) term = j;
-    target -= chances[j];
-  }
-  if (term < 0) return;
+  const Index place = find_place(chances, stream.uniform() * total);
+  if (place < 0) return;
 
-  load_column(term);
-  const Normal prior{0, fit.ridge(kColumn)}, proposal = approximate(margins_, prior.precision);
+  load_column(fit.list().term(place));
+  const Normal prior{0, fit.ridge(kColumn)}, proposal = approximate(present_, prior.precision);
   const double coef = proposal.mean + stream.normal() / std::sqrt(proposal.precision);
-  const double with = evaluate(margins_, coef).value;
+  proposed_.move_to(present_.margins() + static_cast<float>(coef) * column_);
+  const double with = proposed_.log_likelihood();
   // The column's prior weight is in both the posterior and the proposal, and cancels.
-  const double ratio = prior_odds * total / appeal_[term] / static_cast<double>(fit.size() + 1);
+  const double ratio = prior_odds * total / appeal_[place] / static_cast<double>(fit.size() + 1);
   if (std::log(stream.uniform() / ratio) >=
       with - log_likelihood_ + prior.log_density(coef) - proposal.log_density(coef)) {
     return;
   }
-  fit.add(term);
+  fit.add(place);
   coefs_.push_back(coef);
-  margins_ += coef * column_;
+  std::swap(present_, proposed_);
   log_likelihood_ = with, is_scored_ = false;
 }
 
 void LatentSampler::try_exit(ActiveTerms& fit, Stream& stream) {
   if (fit.size() == 0) return;
-  const Index slot = stream.below(fit.size()), term = fit.term(slot);
-  const double coef = coefs_[slot], weight = terms_.weights()[term];
-  load_column(term);
-  without_ = margins_ - coef * column_;
-  const Normal prior{0, fit.ridge(kColumn)}, proposal = approximate(without_, prior.precision);
-  const double without = evaluate(without_, 0).value;
+  const Index slot = stream.below(fit.size()), place = fit.place(slot);
+  const double coef = coefs_[slot], weight = fit.list().weights()[place];
+  load_column(fit.term(slot));
+  proposed_.move_to(present_.margins() - static_cast<float>(coef) * column_);
+  const Normal prior{0, fit.ridge(kColumn)}, proposal = approximate(proposed_, prior.precision);
+  const double without = proposed_.log_likelihood();
   const double odds = weight * terms_.prior_odds(kColumn, fit.size() - 1);
   // The least chance of being proposed again at which the column may leave. Where that is above 1,
-  // the pass over all columns is spared.
+  // the pass over the listed columns is spared.
   const double needed =
       stream.uniform() * odds / static_cast<double>(fit.size()) *
       std::exp(log_likelihood_ - without + prior.log_density(coef) - proposal.log_density(coef));
   if (!(needed < 1)) return;
-  score_columns(without_);
-  const double own = weight * appeal_[term];
+  score_columns(fit.list(), proposed_);
+  const double own = weight * appeal_[place];
   is_scored_ = own > needed * (own + (appeal_ * fit.open_weights().array()).sum());
-  if (!is_scored_) return;
+  if (is_scored_) accept_without(fit, slot, without);
+}
+
+void LatentSampler::accept_without(ActiveTerms& fit, Index slot, double log_likelihood) {
   fit.remove(slot);
   coefs_[slot] = coefs_.back();
   coefs_.pop_back();
-  margins_.swap(without_);
-  log_likelihood_ = without;
+  std::swap(present_, proposed_);
+  log_likelihood_ = log_likelihood;
+}
+
+void LatentSampler::set_likeness(ActiveTerms& fit, Index place) {
+  correlations_.resize(fit.list().size());
+  fit.gram_column(place, correlations_.data());
+  likeness_ = correlations_.square().square().square() * fit.open_weights().array();
+}
+
+void LatentSampler::try_exchange(ActiveTerms& fit, Stream& stream) {
+  const Index slot = stream.below(fit.size()), old_place = fit.place(slot);
+  set_likeness(fit, old_place);
+  const double total = likeness_.sum() + kStayingPut;
+  const Index place = find_place(likeness_, stream.uniform() * total);
+  if (place < 0) return;
+  const float r = correlations_[place];
+  const double sign = r < 0 ? -1 : 1, old_coef = coefs_[slot];
+  const Normal prior{0, fit.ridge(kColumn)};
+  // Each column's proposal is a Newton step from the other's coefficient.
+  const auto propose_from = [&](double other_coef) {
+    trial_.move_to(without_ + static_cast<float>(sign * other_coef) * column_);
+    return newton_step(trial_, sign * other_coef, prior.precision);
+  };
+  load_column(fit.term(slot));
+  without_ = present_.margins() - static_cast<float>(old_coef) * column_;
+  load_column(fit.list().term(place));
+  const Normal forth = propose_from(old_coef);
+  const double coef = forth.mean + stream.normal() / std::sqrt(forth.precision);
+  proposed_.move_to(without_ + static_cast<float>(coef) * column_);
+  const double with = proposed_.log_likelihood();
+
+  // The prior weights and the two columns' likeness cancel, which leaves the sums of likenesses.
+  // The way back is worked out only as far as a bound on its share leaves the move a chance.
+  const double back_to_old = fit.list().weights()[old_place] * std::pow(r, 8) + kStayingPut;
+  double margin = with - log_likelihood_ + prior.log_density(coef) - prior.log_density(old_coef) -
+                  forth.log_density(coef) + std::log(total / back_to_old / stream.uniform());
+  // No row's curvature exceeds 1, and the column has length 1.
+  if (!(margin + 0.5 * std::log(1 + prior.precision) > 0)) return;
+  load_column(fit.term(slot));
+  margin += propose_from(coef).log_density(old_coef);
+  if (!(margin > 0)) return;
+  set_likeness(fit, place);
+  likeness_[place] = 0;
+  if (margin <= std::log1p(likeness_.sum() / back_to_old)) return;
+  accept_without(fit, slot, with);
+  fit.add(place);
+  coefs_.push_back(coef);
+  is_scored_ = false;
 }
 
 void LatentSampler::redraw(ActiveTerms& fit, Stream& stream) {
@@ -144,24 +163,32 @@ void LatentSampler::redraw(ActiveTerms& fit, Stream& stream) {
   fit.draw_coefs(noise, stream, coefs, effects);
   coefs /= noise, effects /= noise;
   coefs_.assign(coefs.begin(), coefs.end());
-  margins_.setZero(model.y.size());
+  latent_.setZero(model.y.size());
   for (Index k = 0; k < effects.size(); ++k) {
-    if (effects[k] != 0) margins_ += effects[k] * model.directions.col(k);
+    if (effects[k] != 0) latent_ += effects[k] * model.directions.col(k);
   }
+  column_ = latent_.cast<float>();
   for (Index slot = 0; slot < fit.size(); ++slot) {
-    margins_ += coefs[slot] * terms_.column(fit.term(slot)).cast<double>();
+    column_ += static_cast<float>(coefs[slot]) * terms_.column(fit.term(slot)).array();
   }
-  margins_.array() *= model.y.array();
+  present_.move_to(column_ * signs_);
 
-  column_.setZero(margins_.size());
-  log_likelihood_ = evaluate(margins_, 0).value, is_scored_ = false;
+  log_likelihood_ = present_.log_likelihood(), is_scored_ = false;
   for (int jump = 0; jump < kJumpsPerRedraw; ++jump) {
     stream.uniform() < 0.5 ? try_entry(fit, stream) : try_exit(fit, stream);
   }
-  for (Index i = 0; i < margins_.size(); ++i) {
-    margins_[i] = model.y[i] * (margins_[i] + stream.normal_above(-margins_[i]));
+  // Exchanges leave the size as it is, so their number may depend on it.
+  for (Index left = fit.size(); left > 0; --left) try_exchange(fit, stream);
+  for (Index i = 0; i < latent_.size(); ++i) {
+    const double margin = present_.margins()[i];
+    latent_[i] = model.y[i] * (margin + stream.normal_above(-margin));
   }
-  fit.set_y(margins_);
+  fit.set_y(latent_);
+}
+
+WorkingResponse LatentSampler::working_response() const {
+  const float variance = 1 / information(present_);
+  return {(signs_ * (present_.margins() + variance * present_.slopes())).cast<double>(), variance};
 }
 
 }  // namespace corrsel

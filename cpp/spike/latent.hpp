@@ -1,25 +1,24 @@
 #pragma once
-#include "spike/active_terms.hpp"
+#include "spike/probit.hpp"
+#include "spike/survey.hpp"
 
 namespace corrsel {
 
 /// Redraws the latent y of two classes (Albert and Chib 1993).
 ///
 /// The latent y says far more about the model than its signs do, and so holds the model in place.
-/// So between two of them, it is integrated out: coefficients are drawn, and columns enter and
-/// leave by Metropolis steps on the probit likelihood itself.
+/// So between two of them, it is integrated out: coefficients are drawn, and columns enter,
+/// leave and change places by Metropolis steps on the probit likelihood itself.
 class LatentSampler {
  public:
-  explicit LatentSampler(const Terms& terms) : terms_(terms) {}
+  explicit LatentSampler(const Terms& terms);
 
   /// `fit` needs a refit afterwards.
   void redraw(ActiveTerms& fit, Stream& stream);
+  /// The probit's quadratic approximation at the coefficients of the last redraw.
+  WorkingResponse working_response() const;
 
  private:
-  /// The log likelihood, and its derivatives along one column.
-  struct Slope {
-    double value = 0, gradient = 0, curvature = 0;
-  };
   struct Normal {
     double mean, precision;
     double log_density(double x) const {
@@ -27,24 +26,33 @@ class LatentSampler {
     }
   };
 
-  /// At margins + coef * `column_`.
-  Slope evaluate(const Vector& margins, double coef) const;
   /// What to propose as the coefficient of `column_`.
-  Normal approximate(const Vector& margins, double ridge) const;
-  /// Sets `appeal_`, which is high for the columns that a score test favours.
-  void score_columns(const Vector& margins);
+  Normal approximate(const Probit& without, double ridge);
+  /// The same by one Newton step from `start`, where `at` is.
+  Normal newton_step(const Probit& at, double start, double ridge) const;
+  /// Sets `appeal_`, which is high for the listed columns that a score test favours.
+  void score_columns(const Shortlist& list, const Probit& at);
   void load_column(Index term);
   void try_entry(ActiveTerms& fit, Stream& stream);
   void try_exit(ActiveTerms& fit, Stream& stream);
+  /// Sets `likeness_`, which is high for the listed columns that could stand in for this one.
+  void set_likeness(ActiveTerms& fit, Index place);
+  /// A column that matters never just leaves, so only this lets its correlates take turns.
+  void try_exchange(ActiveTerms& fit, Stream& stream);
+  /// Takes the proposed margins, with the column in this slot gone.
+  void accept_without(ActiveTerms& fit, Index slot, double log_likelihood);
 
   const Terms& terms_;
-  /// The linear predictor and one column, each times the classes' signs.
-  Vector margins_, column_, without_;
+  /// The classes' signs, and one column times them.
+  Eigen::ArrayXf signs_, column_, without_;
+  /// At the present coefficients, at those proposed, and on the way to a proposal.
+  Probit present_, proposed_, trial_;
   std::vector<double> coefs_;
   double log_likelihood_ = 0;
+  Vector latent_;
   Eigen::VectorXf residuals_;
-  Eigen::ArrayXf appeal_;
-  /// Whether `appeal_` is that of `margins_`.
+  Eigen::ArrayXf appeal_, correlations_, likeness_;
+  /// Whether `appeal_` is that of `present_`.
   bool is_scored_ = false;
 };
 

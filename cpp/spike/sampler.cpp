@@ -50,15 +50,22 @@ void pool_chains(const std::vector<std::deque<Visits>>& rounds, const Terms& ter
   }
 }
 
+/// What one chain has found promising, the others list too. Their draws stay their own.
+void share_promise(std::vector<Chain>& chains) {
+  Eigen::ArrayXf mean = Eigen::ArrayXf::Zero(chains[0].promise().size());
+  for (Chain& chain : chains) mean += chain.promise() / static_cast<float>(chains.size());
+  for (Chain& chain : chains) chain.promise() = mean;
+}
+
 }  // namespace
 
 Posterior sample_posterior(const UnitColumns& units, const SpikeModel& model,
                            const SamplerOptions& options) {
-  const Terms terms(units, model, options.cache_bytes);
+  const Terms terms(units, model, options.max_gram_columns);
   std::vector<Chain> chains;
   chains.reserve(options.n_chains);
   for (Index c = 0; c < options.n_chains; ++c) {
-    chains.emplace_back(terms, Key(options.seed).child(c));
+    chains.emplace_back(terms, options.list_scale, Key(options.seed).child(c));
   }
   std::vector<std::deque<Visits>> rounds(options.n_chains);
 
@@ -66,6 +73,7 @@ Posterior sample_posterior(const UnitColumns& units, const SpikeModel& model,
   posterior.n_steps = std::max<Index>(options.min_steps * 3 / 10, 1);
   parallel_for(options.n_chains, [&](Index c, int) { chains[c].warm_up(posterior.n_steps); });
   for (;;) {
+    share_promise(chains);
     const Index left = options.max_steps - posterior.n_steps;
     const Index length = std::max<Index>(std::min(posterior.n_steps / 2, left), 1);
     parallel_for(options.n_chains, [&](Index c, int) {

@@ -11,7 +11,9 @@ struct SamplerOptions {
   Index min_steps = 0, max_steps = 0;
   /// The chains agree once `Posterior::errors` is within this for every column.
   double tol = 0;
-  double cache_bytes = 0;
+  /// See `Terms` and `ListChances`.
+  Index max_gram_columns = 0;
+  double list_scale = 1;
 };
 
 struct Posterior {

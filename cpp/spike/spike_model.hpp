@@ -34,6 +34,13 @@ struct SpikeModel {
   Dense shrinkage;
   Vector level_log_prior;
 
+  /// Beyond this many directions, the level shrinks none.
+  Index n_shrunk(Index level) const {
+    Index count = shrinkage.rows();
+    while (count > 0 && shrinkage(count - 1, level) == 0) --count;
+    return count;
+  }
+
   /// A numeric y's fixed directions have a flat prior, and each takes a degree of freedom.
   double df() const { return static_cast<double>(y.size() - (two_classes ? 0 : n_fixed)); }
 };

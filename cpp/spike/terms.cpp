@@ -3,45 +3,59 @@
 #include "core/parallel.hpp"
 
 namespace corrsel {
-namespace {
 
-Index whole_blocks(Index count) { return Terms::kBlock * ceil_div(count, Terms::kBlock); }
-
-}  // namespace
-
-Terms::Terms(const UnitColumns& units, const SpikeModel& model, double cache_bytes)
-    : units_(units),
-      model_(model),
-      panels_(units.rows(), units.cols()),
-      first_row_(whole_blocks(units.cols())),
-      cache_(new Cached[units.cols()]) {
-  const Index p = units.cols(), n_rows = model.priors[kRow].max_size > 0 ? units.rows() : 0;
-  parallel_blocks(p, columns_per_task(units.rows()), [&](Index first, Index width) {
-    for (Index j = first; j < first + width; ++j) panels_.column(j) = units.values().col(j);
-  });
-  weights_.setZero(first_row_ + whole_blocks(n_rows));
+Terms::Terms(const UnitColumns& units, const SpikeModel& model, Index max_gram_columns)
+    : X_(units.values()), model_(model) {
+  const Index p = X_.cols(), n_rows = model.priors[kRow].max_size > 0 ? X_.rows() : 0;
+  weights_.setOnes(p + n_rows);
   weights_.head(p) = model.column_weights.cast<float>();
-  weights_.segment(first_row_, n_rows).setOnes();
-  n_candidates_ = {(model.column_weights.array() > 0).count(), n_rows};
-  room_ = static_cast<Index>(cache_bytes / static_cast<double>(sizeof(float) * size()));
-  all_fit_ = room_ >= p;
-
-  loadings_.resize(size(), model.directions.cols());
-  parallel_for(loadings_.cols(), [&](Index k, int) {
-    multiply(model.directions.col(k).cast<float>(), loadings_.col(k).data());
-  });
-  loadings_.topLeftCorner(first_row_, model.n_fixed).setZero();
-  squared_lengths_.setOnes(size(), model.shrinkage.cols());
-  for (Index level = 0; level < squared_lengths_.cols(); ++level) {
-    for (Index k = 0; k < loadings_.cols(); ++k) {
-      squared_lengths_.col(level) -=
-          static_cast<float>(model.shrinkage(k, level)) * loadings_.col(k).cwiseAbs2();
-    }
-  }
+  n_candidates_ = {(weights_.head(p).array() > 0).count(), n_rows};
+  if (p <= max_gram_columns) set_gram();
+  set_loadings();
 }
 
-Terms::~Terms() {
-  for (Index j = 0; j < units_.cols(); ++j) delete[] cache_[j].column.load();
+void Terms::set_gram() {
+  const Index p = X_.cols();
+  gram_.resize(p, p);
+  parallel_blocks(p, 96, [&](Index first, Index width) {
+    constexpr Index kRows = 4096;
+    auto block = gram_.block(first, first, p - first, width);
+    block.setZero();
+    for (Index row = 0; row < X_.rows(); row += kRows) {
+      const auto band = X_.middleRows(row, std::min(kRows, X_.rows() - row));
+      block.noalias() += band.rightCols(p - first).transpose() * band.middleCols(first, width);
+      checkpoint();
+    }
+    const Index rest = p - first - width;
+    gram_.block(first, first + width, width, rest) = block.bottomRows(rest).transpose();
+  });
+}
+
+void Terms::set_loadings() {
+  const Index n_directions = model_.directions.cols();
+  const Eigen::MatrixXf directions = model_.directions.cast<float>();
+  const Eigen::MatrixXf shrinkage = model_.shrinkage.cast<float>();
+  const Eigen::VectorXf y = model_.y.cast<float>();
+  std::vector<const float*> vectors;
+  for (Index k = 0; k < n_directions; ++k) vectors.push_back(directions.col(k).data());
+  vectors.push_back(y.data());
+
+  loadings_.resize(n_directions, size());
+  squared_lengths_.setOnes(size(), shrinkage.cols());
+  with_y_.resize(size());
+  for (int kind = 0; kind < kKinds; ++kind) {
+    parallel_blocks(end(kind) - begin(kind), 4 * kTermBlock, [&](Index offset, Index count) {
+      const Index first = begin(kind) + offset;
+      const Indices list = consecutive(first, count);
+      Eigen::MatrixXf products(list.size(), vectors.size());
+      multiply(list, vectors, products.data());
+      if (kind == kColumn) products.leftCols(model_.n_fixed).setZero();
+      const auto loadings = products.topLeftCorner(count, n_directions);
+      loadings_.middleCols(first, count) = loadings.transpose();
+      squared_lengths_.middleRows(first, count) -= loadings.cwiseAbs2() * shrinkage;
+      with_y_.segment(first, count) = products.col(n_directions).head(count);
+    });
+  }
 }
 
 double Terms::prior_odds(int kind, Index size) const {
@@ -52,32 +66,52 @@ double Terms::prior_odds(int kind, Index size) const {
   return next / (count - next + count / prior.expected_size - 1);
 }
 
-void Terms::multiply(const Eigen::VectorXf& vector, float* out) const {
-  panels_.estimate_transposed(vector, out);
-  std::fill(out + units_.cols(), out + size(), 0.f);
-  std::copy_n(vector.data(), n_candidates_[kRow], out + first_row_);
+Indices Terms::consecutive(Index first, Index count) {
+  Indices list = index_range(first, count);
+  list.resize(whole_blocks(count), first);
+  return list;
 }
 
-void Terms::gram_column(Index term, float* out) const {
-  if (kind_of(term) == kRow) {
-    for (Index panel = 0; panel < panels_.n_panels(); ++panel) {
-      FloatLanes::Map(out + panel * kLanes) = panels_.panel(panel).col(term - first_row_);
+Index Terms::count_columns(IndexSpan list) const {
+  Index count = std::ssize(list);
+  while (count > 0 && kind_of(list[count - 1]) == kRow) count -= kTermBlock;
+  return count;
+}
+
+void Terms::multiply(IndexSpan list, std::span<const float* const> vectors, float* out) const {
+  const Index n_columns = count_columns(list), length = std::ssize(list);
+  float_dots(X_, list.first(n_columns), vectors, out, length);
+  for (const float* vector : vectors) {
+    for (Index i = n_columns; i < length; ++i) out[i] = vector[list[i] - X_.cols()];
+    out += length;
+  }
+}
+
+void Terms::inner_products(IndexSpan list, IndexSpan others, float* out) const {
+  const Index n_columns = count_columns(list), length = std::ssize(list), p = X_.cols();
+  std::vector<const float*> run;
+  for (Index j = 0; j < std::ssize(others); ++j) {
+    const Index other = others[j];
+    float* to = out + j * length;
+    if (kind_of(other) == kRow) {
+      for (Index i = 0; i < n_columns; ++i) to[i] = X_(other - p, list[i]);
+      for (Index i = n_columns; i < length; ++i) to[i] = list[i] == other ? 1.f : 0.f;
+    } else if (gram_.size() > 0) {
+      for (Index i = 0; i < n_columns; ++i) to[i] = gram_(list[i], other);
+      for (Index i = n_columns; i < length; ++i) to[i] = X_(list[i] - p, other);
+    } else {
+      // A run of columns shares one pass over the list.
+      run.push_back(column(other).data());
+      if (j + 1 < std::ssize(others) && kind_of(others[j + 1]) == kColumn) continue;
+      multiply(list, run, to - (std::ssize(run) - 1) * length);
+      run.clear();
     }
-    std::fill(out + panels_.n_panels() * kLanes, out + size(), 0.f);
-    out[term] = 1;
-    return;
   }
-  Cached& cached = cache_[term];
-  if (const float* column = cached.column.load()) {
-    std::copy_n(column, size(), out);
-    return;
-  }
-  multiply(units_.values().col(term), out);
-  // Of very many columns, most that enter do so once by chance, and would crowd out the others.
-  if (!(all_fit_ || cached.was_wanted.exchange(true)) || room_.fetch_sub(1) <= 0) return;
-  float *copy = new float[size()], *none = nullptr;
-  std::copy_n(out, size(), copy);
-  if (!cached.column.compare_exchange_strong(none, copy)) delete[] copy;
+}
+
+void Terms::multiply_y(IndexSpan list, const Eigen::VectorXf& y, float* out) const {
+  if (model_.two_classes) return multiply(list, std::array{y.data()}, out);
+  for (Index term : list) *out++ = with_y_[term];
 }
 
 }  // namespace corrsel

@@ -1,62 +1,57 @@
 #pragma once
-#include <atomic>
-#include <memory>
-
-#include "core/panel_matrix.hpp"
 #include "core/unit_columns.hpp"
+#include "spike/float_kernels.hpp"
 #include "spike/spike_model.hpp"
 
 namespace corrsel {
 
-/// The candidate terms as vectors, with their inner products. Columns come first and then rows,
-/// each padded to whole blocks with terms of weight 0. All chains share one.
+/// The candidate terms as vectors, with their inner products: X's columns, and then the rows. All
+/// chains share one.
+///
+/// A *list* of terms has whole blocks of columns and then whole blocks of rows, and may repeat
+/// terms to fill them.
 class Terms {
  public:
-  static constexpr Index kBlock = 64;
-
-  /// At most `cache_bytes` of inner products are kept.
-  Terms(const UnitColumns& units, const SpikeModel& model, double cache_bytes);
-  ~Terms();
+  /// With at most `max_gram_columns`, the inner products of all columns are computed at the start.
+  Terms(const UnitColumns& units, const SpikeModel& model, Index max_gram_columns);
   Terms(const Terms&) = delete;
 
   const SpikeModel& model() const { return model_; }
   Index size() const { return weights_.size(); }
-  Index begin(int kind) const { return kind == kColumn ? 0 : first_row_; }
-  Index end(int kind) const { return kind == kColumn ? first_row_ : size(); }
-  Kind kind_of(Index term) const { return term < first_row_ ? kColumn : kRow; }
+  Index begin(int kind) const { return kind == kColumn ? 0 : X_.cols(); }
+  Index end(int kind) const { return kind == kColumn ? X_.cols() : size(); }
+  Kind kind_of(Index term) const { return term < X_.cols() ? kColumn : kRow; }
   /// The terms of a kind whose weight is not 0.
   Index n_candidates(int kind) const { return n_candidates_[kind]; }
   const Eigen::VectorXf& weights() const { return weights_; }
   /// The prior odds of one more term of weight 1, beside `size` of its kind.
   double prior_odds(int kind, Index size) const;
 
-  /// Terms x directions.
+  /// Directions x terms.
   const Eigen::MatrixXf& loadings() const { return loadings_; }
   /// Terms x levels: each term's squared length under the noise's precision.
   const Eigen::MatrixXf& squared_lengths() const { return squared_lengths_; }
+  auto column(Index term) const { return X_.col(term); }
 
-  auto column(Index term) const { return units_.values().col(term); }
-  /// out = every term's inner product with the vector.
-  void multiply(const Eigen::VectorXf& vector, float* out) const;
-  /// The same for one of the terms. Whether it was cached makes no difference to the values.
-  void gram_column(Index term, float* out) const;
+  /// The list of `count` terms of one kind from `first` on.
+  static Indices consecutive(Index first, Index count);
+
+  /// Each of these fills one column of `out`, as long as the list, for each vector or other term.
+  void multiply(IndexSpan list, std::span<const float* const> vectors, float* out) const;
+  void inner_products(IndexSpan list, IndexSpan others, float* out) const;
+  /// The same as `multiply` for the response, which needs no work unless it is latent.
+  void multiply_y(IndexSpan list, const Eigen::VectorXf& y, float* out) const;
 
  private:
-  struct Cached {
-    std::atomic<float*> column = nullptr;
-    std::atomic<bool> was_wanted = false;
-  };
+  Index count_columns(IndexSpan list) const;
+  void set_gram();
+  void set_loadings();
 
-  const UnitColumns& units_;
+  const Eigen::MatrixXf& X_;
   const SpikeModel& model_;
-  PanelMatrix panels_;
-  Index first_row_;
   std::array<Index, kKinds> n_candidates_;
-  Eigen::VectorXf weights_;
-  Eigen::MatrixXf loadings_, squared_lengths_;
-  std::unique_ptr<Cached[]> cache_;
-  mutable std::atomic<Index> room_;
-  bool all_fit_;
+  Eigen::VectorXf weights_, with_y_;
+  Eigen::MatrixXf loadings_, squared_lengths_, gram_;
 };
 
 }  // namespace corrsel

@@ -41,8 +41,10 @@ if TYPE_CHECKING:
 MAX_CHAINS = 256
 MIN_STEPS = 3_000
 ALWAYS_IN_A_SET = 0.9
-# The chains share up to this many bytes of inner products between columns.
-CACHE_BYTES = 2.5e8
+# Up to this many columns, computing all their inner products is cheaper than those that are needed.
+MAX_GRAM_COLUMNS = 2_000
+# A factor on the length of the shortlists among which the chains move.
+LIST_SCALE = 1.0
 # Draws that `predict_proba` takes its uncertainty from.
 N_PREDICTIVE_DRAWS = 200
 
@@ -224,7 +226,8 @@ class SpikeSlab(Selector, Estimator):
             min(MIN_STEPS, max_steps),
             max_steps,
             check_number("tol", self.tol, 0, 1),
-            CACHE_BYTES,
+            MAX_GRAM_COLUMNS,
+            LIST_SCALE,
         )
         sets = core.SetOptions(
             check_number("coverage", self.coverage, 0, 0.999, exclude_low=True),

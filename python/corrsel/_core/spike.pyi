@@ -30,7 +30,8 @@ class SamplerOptions:
         min_steps: int,
         max_steps: int,
         tol: float,
-        cache_bytes: float,
+        max_gram_columns: int,
+        list_scale: float,
     ) -> None: ...
 
 class SetOptions:

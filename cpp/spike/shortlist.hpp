@@ -1,0 +1,92 @@
+#pragma once
+#include <utility>
+
+#include "core/stream.hpp"
+#include "spike/terms.hpp"
+
+namespace corrsel {
+
+/// The terms among which a chain moves for a while, so that a step's cost does not grow with p.
+/// Each has a *place* on the list.
+///
+/// The list holds the model's terms, and each other one independently with its own chance. Given
+/// the list, the posterior is then that of the listed terms alone, with each prior weight divided
+/// by that chance. So drawing the list is one more Gibbs step, whatever the chances are.
+class Shortlist {
+ public:
+  explicit Shortlist(const Terms& terms) : terms_(terms), slots_(terms.size(), kNone) {}
+
+  /// Draws the list anew. `active` are places on the old list, and become those on the new one.
+  void draw(const Eigen::ArrayXf& chances, Indices& active, Stream& stream) {
+    for (Index slot = 0; slot < std::ssize(active); ++slot) {
+      slots_[list_[active[slot]]] = static_cast<std::int32_t>(slot);
+    }
+    list_.clear();
+    std::vector<float> weights;
+    for (int kind = 0; kind < kKinds; ++kind) {
+      for (Index term = terms_.begin(kind); term < terms_.end(kind); ++term) {
+        if (slots_[term] != kNone) {
+          active[std::exchange(slots_[term], kNone)] = size();
+        } else if (stream.uniform() >= chances[term]) {
+          continue;
+        }
+        list_.push_back(term);
+        weights.push_back(terms_.weights()[term] / chances[term]);
+      }
+      list_.resize(whole_blocks(size()), terms_.begin(kind));
+      weights.resize(list_.size(), 0);
+      if (kind == kColumn) first_row_ = size();
+    }
+    weights_ = Eigen::VectorXf::Map(weights.data(), size());
+    loadings_.resize(size(), terms_.loadings().rows());
+    for (Index place = 0; place < size(); ++place) {
+      loadings_.row(place) = terms_.loadings().col(list_[place]);
+    }
+    kept_at_.assign(size(), kNone);
+    kept_.clear();
+  }
+
+  const Terms& terms() const { return terms_; }
+  IndexSpan list() const { return list_; }
+  Index term(Index place) const { return list_[place]; }
+  Index size() const { return std::ssize(list_); }
+  Index begin(int kind) const { return kind == kColumn ? 0 : first_row_; }
+  Index end(int kind) const { return kind == kColumn ? first_row_ : size(); }
+  Kind kind_of(Index place) const { return place < first_row_ ? kColumn : kRow; }
+  /// The prior weights given the list; 0 at the places that only fill a block.
+  const Eigen::VectorXf& weights() const { return weights_; }
+  /// Places x directions.
+  const Eigen::MatrixXf& loadings() const { return loadings_; }
+
+  /// The inner products of the whole list with the terms at `places`, as columns of `out`.
+  void gram_columns(IndexSpan places, float* out) {
+    Indices missing;
+    for (Index place : places) {
+      if (kept_at_[place] != kNone) continue;
+      kept_at_[place] = std::ssize(kept_) + std::ssize(missing) * size();
+      missing.push_back(list_[place]);
+    }
+    if (!missing.empty()) {
+      const Index first = std::ssize(kept_);
+      kept_.resize(first + std::ssize(missing) * size());
+      terms_.inner_products(list_, missing, kept_.data() + first);
+    }
+    for (Index place : places) out = std::copy_n(kept_.data() + kept_at_[place], size(), out);
+  }
+
+ private:
+  static constexpr std::int32_t kNone = -1;
+
+  const Terms& terms_;
+  Indices list_;
+  Index first_row_ = 0;
+  Eigen::VectorXf weights_;
+  Eigen::MatrixXf loadings_;
+  /// The Gram columns computed so far, since most terms that enter have just left.
+  std::vector<float> kept_;
+  Indices kept_at_;
+  /// By term; scratch for `draw`.
+  std::vector<std::int32_t> slots_;
+};
+
+}  // namespace corrsel

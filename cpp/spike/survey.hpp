@@ -1,0 +1,169 @@
+#pragma once
+#include "core/parallel.hpp"
+#include "spike/active_terms.hpp"
+#include "spike/likelihood_ratio.hpp"
+
+namespace corrsel {
+
+/// A numeric response with known noise, whose likelihood resembles that of the two classes.
+struct WorkingResponse {
+  Vector values;
+  double noise_variance = 1;
+};
+
+/// One look at every term, listed or not, from a chain's present model.
+class Survey {
+ public:
+  /// `fit` must be freshly refitted. Without `working`, promise is judged by the fit's own y.
+  Survey(const Terms& terms, ActiveTerms& fit, const WorkingResponse* working)
+      : terms_(terms),
+        fit_(fit),
+        k_(fit.size()),
+        power_(static_cast<float>(0.5 * terms.model().df())),
+        y_(fit.y().cast<float>()),
+        inverse_factor_(fit.inverse_factor().cast<float>()),
+        probabilities_(terms.size()),
+        promise_(terms.size()) {
+    const SpikeModel& model = terms.model();
+    Dense loadings(model.directions.cols(), k_ + (working ? 2 : 1));
+    for (Index slot = 0; slot < k_; ++slot) {
+      active_.push_back(fit.term(slot));
+      loadings.col(slot) = terms.loadings().col(active_[slot]).cast<double>();
+    }
+    loadings.col(k_) = fit.y_loadings();
+    own_ = judged_ = {k_, fit.coefs().cast<float>(), fit.misfit()};
+    const auto shrinkage = model.shrinkage.col(fit.setting()[kLevel]);
+    if (working) {
+      working_ = working->values.cast<float>();
+      loadings.col(k_ + 1) = model.directions.transpose() * working->values;
+      Vector with =
+          -loadings.leftCols(k_).transpose() * shrinkage.cwiseProduct(loadings.col(k_ + 1));
+      for (Index slot = 0; slot < k_; ++slot)
+        with[slot] += terms.column(active_[slot]).dot(working_);
+      judged_ = {k_ + 1, (fit.inverse() * with).cast<float>(),
+                 model.df() * working->noise_variance};
+    }
+    const Index n_shrunk = model.n_shrunk(fit.setting()[kLevel]);
+    corrections_ = (-(shrinkage.asDiagonal() * loadings)).topRows(n_shrunk).cast<float>();
+    const auto odds = fit.own_odds().array() * terms.weights()(active_).array();
+    active_probabilities_ = odds / (1 + odds);
+
+    for (int kind = 0; kind < kKinds; ++kind) {
+      for (Index first = terms.begin(kind); first < terms.end(kind); first += kChunk) {
+        look_at(first, std::min(kChunk, terms.end(kind) - first));
+        checkpoint();
+      }
+    }
+    probabilities_(active_) = promise_(active_) = active_probabilities_;
+  }
+
+  /// By term, the probability of being in the model given all the rest.
+  const Eigen::ArrayXf& probabilities() const { return probabilities_; }
+  /// By term, about the rate at which it would enter, beside the model's terms or in place of one.
+  const Eigen::ArrayXf& promise() const { return promise_; }
+
+ private:
+  static constexpr Index kChunk = 4 * kTermBlock;
+  /// Replacing a term less likely than this is much like entering beside it.
+  static constexpr float kWorthReplacing = 0.05f;
+
+  struct Response {
+    /// In `products_`.
+    Index column;
+    Eigen::VectorXf coefs;
+    double misfit;
+  };
+
+  void look_at(Index first, Index count) {
+    const Kind kind = terms_.kind_of(first);
+    set_products(first, count);
+    const Index length = products_.rows();
+    weights_.setZero(length), lengths_.setOnes(length);
+    weights_.head(count) = terms_.weights().segment(first, count);
+    lengths_.head(count) =
+        terms_.squared_lengths().col(fit_.setting()[kLevel]).segment(first, count);
+    orthogonal_.setZero(length, k_);
+    for (Index j = 0; j < k_; ++j) {
+      add_combination(products_, 0, j + 1, &inverse_factor_(0, j), &orthogonal_(0, j));
+      lengths_ -= orthogonal_.col(j).array().square();
+    }
+    weigh_entries(kind, own_);
+    probabilities_.segment(first, count) = (odds_ / (1 + odds_)).head(count);
+    if (judged_.column != own_.column) weigh_entries(kind, judged_);
+    add_replacements(kind);
+    promise_.segment(first, count) = odds_.head(count).min(1.f);
+  }
+
+  /// The chunk's inner products with the active terms and the responses, under the noise's
+  /// precision.
+  void set_products(Index first, Index count) {
+    const Indices list = Terms::consecutive(first, count);
+    products_.resize(std::ssize(list), corrections_.cols());
+    terms_.inner_products(list, active_, products_.data());
+    terms_.multiply_y(list, y_, &products_(0, k_));
+    if (working_.size() > 0) {
+      terms_.multiply(list, std::array<const float*, 1>{working_.data()}, &products_(0, k_ + 1));
+    }
+    const Index n_shrunk = corrections_.rows();
+    if (terms_.kind_of(first) == kColumn && n_shrunk <= terms_.model().n_fixed) return;
+    products_.topRows(count).noalias() +=
+        terms_.loadings().block(0, first, n_shrunk, count).transpose() * corrections_;
+  }
+
+  /// Sets `gradients_`, and `odds_` to those of entering.
+  void weigh_entries(Kind kind, const Response& response) {
+    const Index length = products_.rows();
+    gradients_ = -products_.col(response.column);
+    add_combination(products_, 0, k_, response.coefs.data(), gradients_.data());
+    gradients_ = -gradients_;
+    gains_.resize(length), odds_.resize(length);
+    set_gains({lengths_.data(), gradients_.data(), weights_.data(), length}, fit_.ridge(kind),
+              terms_.prior_odds(kind, fit_.size(kind)), response.misfit, gains_.data(),
+              odds_.data());
+    times_likelihood_ratios(gains_.data(), length, power_, 0, odds_.data());
+  }
+
+  /// Adds to `odds_` those of the best exchange. A near copy of an active term shows only here.
+  void add_replacements(Kind kind) {
+    const Index length = products_.rows();
+    const auto ridge = static_cast<float>(fit_.ridge(kind));
+    const auto misfit = static_cast<float>(judged_.misfit);
+    // The least misfit after an exchange, as a share of the present one.
+    gains_.setConstant(1e30f);
+    for (Index slot = 0; slot < k_; ++slot) {
+      const float probability = active_probabilities_[slot];
+      if (terms_.kind_of(active_[slot]) != kind || probability < kWorthReplacing) continue;
+      row_ = inverse_factor_.row(slot);
+      change_.setZero(length);
+      add_combination(orthogonal_, slot, k_ - slot, &row_[slot], change_.data());
+      const auto pivot = static_cast<float>(1 / fit_.variance(slot));
+      const float coef = judged_.coefs[slot];
+      const float scale =
+          std::pow(terms_.weights()[active_[slot]] / probability, 1 / power_) / misfit;
+      const auto saved = (gradients_ + coef * pivot * change_).square() /
+                         (lengths_.max(0.f) + pivot * change_.square() + ridge);
+      gains_ = gains_.min(scale * (misfit + coef * coef * pivot - saved));
+    }
+    gains_ = 1 - gains_.max(1e-6f);
+    change_ = weights_;
+    times_likelihood_ratios(gains_.data(), length, power_, 0, change_.data());
+    odds_ += change_;
+  }
+
+  const Terms& terms_;
+  const ActiveTerms& fit_;
+  Index k_;
+  float power_;
+  Indices active_;
+  Eigen::VectorXf y_, working_;
+  Response own_, judged_;
+  Eigen::MatrixXf inverse_factor_, corrections_;
+  Eigen::ArrayXf active_probabilities_, probabilities_, promise_;
+
+  /// By term of one chunk.
+  Eigen::MatrixXf products_, orthogonal_;
+  Eigen::ArrayXf weights_, lengths_, gradients_, gains_, odds_, change_;
+  Eigen::VectorXf row_;
+};
+
+}  // namespace corrsel
