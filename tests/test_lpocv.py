@@ -87,6 +87,14 @@ def test_whole_subjects_are_left_out(seed, n_subjects, mixed):
     assert cs.lpocv_auc(X, y, groups) == pytest.approx(refit_loop(X, y, groups), abs=1e-12)
 
 
+@pytest.mark.parametrize(("kind", "rows_per_subject"), [("normal", 2), ("discrete", 1)])
+def test_many_rows_of_which_most_pairs_are_far_apart(kind, rows_per_subject):
+    X, _ = problem(5, 300, 2, 0, kind)
+    latent = X[:, 0] / X[:, 0].std() + np.random.default_rng(6).logistic(size=300)
+    y, groups = 1 * (latent > np.quantile(latent, 0.98)), np.arange(300) // rows_per_subject
+    assert cs.lpocv_auc(X, y, groups) == pytest.approx(refit_loop(X, y, groups), abs=1e-12)
+
+
 def test_degenerate_columns():
     X, y = problem(3, 40, 2, 1)
     expected = cs.lpocv_auc(X, y)

@@ -27,19 +27,19 @@ class Forecast {
     descent_ = fit.descent_;
     fit.solve_lower(descent_);
     step_ = descent_;
-    set_radius(step_.squaredNorm(), 0);
+    radius_ = radius_for(step_.norm(), 0);
   }
 
   /// Forecasts the optimum without these rows (at least one), in place of any given before.
   void drop(IndexSpan some, IndexSpan others) {
-    double leverage = 0, squares = 0;
+    double total_leverage = 0, squares = 0;
     const Index d = step_.size(), stride = rows_.rows();
     const double* from = descent_.data();
     double* step = step_.data();
     for (const IndexSpan dropped : {some, others}) {
       for (const Index row : dropped) {
         const double residual = fit_->residuals_[row], *entry = &rows_(row, 0);
-        leverage += fit_->weights_[row] * squares_[row];
+        total_leverage += leverage(row);
         squares = 0;
         for (Index k = 0; k < d; ++k, entry += stride) {
           step[k] = from[k] - residual * *entry;
@@ -48,14 +48,20 @@ class Forecast {
         from = step;
       }
     }
-    set_radius(squares, leverage);
+    radius_ = radius_for(std::sqrt(squares), total_leverage);
   }
 
   /// How far the optimum can be from the forecast.
   double radius() const { return radius_; }
-  /// How much a row pulls on the fit.
-  double influence(Index row) const {
-    return std::abs(fit_->residuals_[row]) * std::sqrt(squares_[row]);
+  /// How much a row pulls on the fit; its length; and its share of the Hessian.
+  double influence(Index row) const { return std::abs(fit_->residuals_[row]) * length(row); }
+  double length(Index row) const { return std::sqrt(squares_[row]); }
+  double leverage(Index row) const { return fit_->weights_[row] * squares_[row]; }
+
+  /// The most by which dropping rows of this total influence and leverage moves the optimum.
+  double reach(double influence, double leverage) const {
+    const double length = descent_.norm() + influence;
+    return length + radius_for(length, leverage);
   }
 
   struct Interval {
@@ -74,12 +80,12 @@ class Forecast {
   }
 
  private:
-  void set_radius(double step_squares, double leverage) {
+  double radius_for(double step_length, double leverage) const {
     constexpr double kRounding = 1e-3;
-    const double length = std::sqrt(step_squares) / (1 - leverage), t = longest_ * length;
-    radius_ = leverage < 0.9 && t < 0.99
-                  ? length * (leverage + kRounding + t * (1 + t) / (2 * (1 - t)))
-                  : kInfinity;
+    const double length = step_length / (1 - leverage), t = longest_ * length;
+    return leverage < 0.9 && t < 0.99
+               ? length * (leverage + kRounding + t * (1 + t) / (2 * (1 - t)))
+               : kInfinity;
   }
 
   const LogisticFit* fit_ = nullptr;

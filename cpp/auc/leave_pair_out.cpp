@@ -1,38 +1,15 @@
 #include "auc/leave_pair_out.hpp"
 
-#include <algorithm>
+#include <optional>
 
-#include "auc/forecast.hpp"
+#include "auc/close_pairs.hpp"
+#include "auc/ranking.hpp"
 #include "core/parallel.hpp"
 
 namespace corrsel {
 namespace {
 
-struct Subject {
-  Indices rows, cases, controls;
-  double influence = 0;
-};
-
 int half_wins_of(double gap) { return (gap >= -kTiedLogOdds) + (gap > kTiedLogOdds); }
-
-/// Most influential first.
-std::vector<Subject> rank_subjects(const LogisticData& data, const LogisticFit& fit,
-                                   const Indices& subject_of) {
-  Forecast forecast;
-  forecast.start_from(fit);
-  std::vector<Subject> subjects;
-  for (Indices& rows : members_of(subject_of)) {
-    Subject& subject = subjects.emplace_back();
-    for (const Index row : rows) {
-      (data.signs[row] > 0 ? subject.cases : subject.controls).push_back(row);
-      subject.influence += forecast.influence(row);
-    }
-    subject.rows = std::move(rows);
-  }
-  std::stable_sort(subjects.begin(), subjects.end(),
-                   [](const Subject& a, const Subject& b) { return a.influence > b.influence; });
-  return subjects;
-}
 
 /// Settles a pair by the cheapest forecast that can: from the full fit; from the anchor, which is a
 /// refit without the pair's more influential subject; or from Newton steps without both.
@@ -47,20 +24,23 @@ class PairJudge {
     from_full_.start_from(full);
   }
 
-  /// Judges the pairs within the first subject, and between it and each of the others.
-  void judge(std::span<const Subject> subjects) {
-    const Subject &first = subjects[0], nobody;
+  /// Judges the pairs within the subject of this rank, and between it and later ones.
+  void judge(const ClosePairs& close, Index rank) {
+    const Subject &first = close.subjects()[rank], nobody;
     checkpoint();
     is_anchored_ = false;
     open_pairs(first, first);
     settle(first, nobody);
-    for (const Subject& partner : subjects.subspan(1)) {
+    close.find_partners(rank, partners_);
+    for (const Index other : partners_) {
+      const Subject& partner = close.subjects()[other];
       open_pairs(first, partner);
       open_pairs(partner, first);
       settle(first, partner);
     }
   }
 
+  /// `half_wins` is the change from those under the full fit.
   PairCount count;
 
  private:
@@ -82,7 +62,10 @@ class PairJudge {
 
   void open_pairs(const Subject& with_case, const Subject& with_control) {
     for (const Index a : with_case.cases) {
-      for (const Index b : with_control.controls) open_.emplace_back(a, b);
+      for (const Index b : with_control.controls) {
+        open_.emplace_back(a, b);
+        count.half_wins -= half_wins_of(full_.log_odds()[a] - full_.log_odds()[b]);
+      }
     }
   }
 
@@ -133,6 +116,7 @@ class PairJudge {
   Forecast from_full_, from_anchor_, from_refit_;
   bool is_anchored_ = false;
   Index n_cases_, n_controls_;
+  Indices partners_;
   std::vector<std::pair<Index, Index>> open_;
 };
 
@@ -140,16 +124,22 @@ class PairJudge {
 
 PairCount leave_pair_out(const LogisticData& data, const LogisticFit& fit,
                          const Indices& subjects) {
-  const std::vector<Subject> ranked = rank_subjects(data, fit, subjects);
-  std::atomic<Index> half_wins = 0, n_failed = 0;
-  const Index per_task = std::clamp<Index>(std::ssize(ranked) / 16, 4, 32);
-  parallel_blocks(std::ssize(ranked), per_task, [&](Index first, Index size) {
-    PairJudge judge(data, fit);
-    for (Index k = first; k < first + size; ++k) judge.judge(std::span(ranked).subspan(k));
-    half_wins += judge.count.half_wins;
-    n_failed += judge.count.n_failed;
+  const ClosePairs close(data, fit, subjects);
+  std::vector<std::optional<PairJudge>> judges(available_threads());
+  const Index n_subjects = std::ssize(close.subjects());
+  const Index per_task = std::clamp<Index>(n_subjects / 16, 4, 32);
+  parallel_for(ceil_div(n_subjects, per_task), [&](Index task, int worker) {
+    if (!judges[worker]) judges[worker].emplace(data, fit);
+    const Index end = std::min((task + 1) * per_task, n_subjects);
+    for (Index rank = task * per_task; rank < end; ++rank) judges[worker]->judge(close, rank);
   });
-  return {half_wins, n_failed};
+  PairCount total{count_half_wins(fit.log_odds(), data.signs.matrix(), kTiedLogOdds)};
+  for (const auto& judge : judges) {
+    if (!judge) continue;
+    total.half_wins += judge->count.half_wins;
+    total.n_failed += judge->count.n_failed;
+  }
+  return total;
 }
 
 }  // namespace corrsel

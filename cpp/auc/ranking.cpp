@@ -130,7 +130,7 @@ void rank_adjusted(const Matrix& X, const Vector& is_case, const Indices& rows,
 
 }  // namespace
 
-double area_under_curve(const Eigen::ArrayXd& scores, const Vector& is_case, double tolerance) {
+Index count_half_wins(const Eigen::ArrayXd& scores, const Vector& is_case, double tolerance) {
   std::vector<double> cases, controls;
   cases.reserve(scores.size());
   controls.reserve(scores.size());
@@ -144,7 +144,7 @@ double area_under_curve(const Eigen::ArrayXd& scores, const Vector& is_case, dou
 #pragma omp simd reduction(+ : half_wins)
       for (Index k = 0; k < n_controls; ++k) {
         half_wins +=
-            Index{controls[k] < score - tolerance} + Index{controls[k] <= score + tolerance};
+            Index{score - controls[k] > tolerance} + Index{score - controls[k] >= -tolerance};
       }
     }
   } else {
@@ -152,12 +152,17 @@ double area_under_curve(const Eigen::ArrayXd& scores, const Vector& is_case, dou
     std::sort(controls.begin(), controls.end());
     Index below = 0, not_above = 0;
     for (const double score : cases) {
-      while (below < n_controls && controls[below] < score - tolerance) ++below;
-      while (not_above < n_controls && controls[not_above] <= score + tolerance) ++not_above;
+      while (below < n_controls && score - controls[below] > tolerance) ++below;
+      while (not_above < n_controls && score - controls[not_above] >= -tolerance) ++not_above;
       half_wins += below + not_above;
     }
   }
-  return half_wins / (2.0 * std::ssize(cases) * n_controls);
+  return half_wins;
+}
+
+double area_under_curve(const Eigen::ArrayXd& scores, const Vector& is_case, double tolerance) {
+  const Index n_cases = (is_case.array() > 0).count();
+  return count_half_wins(scores, is_case, tolerance) / (2.0 * n_cases * (scores.size() - n_cases));
 }
 
 FeatureAucs feature_aucs(const Matrix& X, const Vector& is_case, const Dense& members) {

@@ -3,8 +3,11 @@
 
 namespace corrsel {
 
-/// The share of (case, control) pairs in which the case scores higher by more than `tolerance`; a
-/// tie counts one half.
+/// 2 for each (case, control) pair in which the case scores higher by more than `tolerance`, and 1
+/// for each tie. Cases are where `is_case` is positive.
+Index count_half_wins(const Eigen::ArrayXd& scores, const Vector& is_case, double tolerance);
+
+/// The same as a share of the most possible.
 double area_under_curve(const Eigen::ArrayXd& scores, const Vector& is_case, double tolerance);
 
 /// One row per set of samples, one column per feature.

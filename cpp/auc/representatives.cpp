@@ -10,9 +10,11 @@ namespace {
 
 class Walk {
  public:
-  Walk(const UnitColumns& units, const std::vector<double>& thresholds)
+  Walk(const UnitColumns& units, const std::vector<double>& thresholds, Index most)
       : units_(units),
         thresholds_(thresholds),
+        most_(most),
+        n_found_(thresholds.size()),
         owners_(std::ssize(thresholds) * units.cols(), kOpen),
         places_(thresholds.size()) {}
 
@@ -26,11 +28,14 @@ class Walk {
       gather(leaders_, leader_values_);
       for (Indices& places : places_) places.clear();
       assign(leaders_, scratch[0], true);
+      keep_representatives();
       const IndexSpan rest = IndexSpan(open).subspan(count);
-      parallel_for(ceil_div(std::ssize(rest), kTile), [&](Index task, int worker) {
-        const Index width = std::min(kTile, std::ssize(rest) - task * kTile);
-        assign(rest.subspan(task * kTile, width), scratch[worker], false);
-      });
+      parallel_for(leaders_.empty() ? 0 : ceil_div(std::ssize(rest), kTile),
+                   [&](Index task, int worker) {
+                     const Index width = std::min(kTile, std::ssize(rest) - task * kTile);
+                     assign(rest.subspan(task * kTile, width), scratch[worker], false);
+                   });
+      open.erase(open.begin(), open.begin() + count);
       std::erase_if(open, [&](Index column) { return !is_open(column); });
     }
     return std::move(owners_);
@@ -46,7 +51,7 @@ class Walk {
 
   bool is_open(Index column) {
     for (Index level = 0; level < std::ssize(thresholds_); ++level) {
-      if (owner(level, column) == kOpen) return true;
+      if (owner(level, column) == kOpen && n_found_[level] < most_) return true;
     }
     return false;
   }
@@ -54,6 +59,23 @@ class Walk {
   void gather(IndexSpan columns, Eigen::MatrixXf& values) const {
     values.resize(units_.rows(), std::ssize(columns));
     for (Index j = 0; j < values.cols(); ++j) values.col(j) = units_.values().col(columns[j]);
+  }
+
+  /// Drops the leaders that can take no later column.
+  void keep_representatives() {
+    Indices kept;
+    for (Index level = 0; level < std::ssize(places_); ++level) {
+      if (n_found_[level] >= most_) places_[level].clear();
+      kept.insert(kept.end(), places_[level].begin(), places_[level].end());
+    }
+    std::ranges::sort(kept);
+    kept.erase(std::unique(kept.begin(), kept.end()), kept.end());
+    for (Indices& places : places_) {
+      for (Index& place : places) place = std::ranges::lower_bound(kept, place) - kept.begin();
+    }
+    for (Index& place : kept) place = leaders_[place];
+    leaders_ = std::move(kept);
+    gather(leaders_, leader_values_);
   }
 
   /// Offers the columns to the representatives among the leaders. If they are the leaders
@@ -67,12 +89,13 @@ class Walk {
       const auto estimates = scratch.tile.col(j);
       const double strongest = estimates.cwiseAbs().maxCoeff() + error;
       for (Index level = 0; level < std::ssize(thresholds_); ++level) {
-        if (owner(level, column) != kOpen) continue;
+        if (owner(level, column) != kOpen || n_found_[level] >= most_) continue;
         if (strongest >= thresholds_[level]) {
           owner(level, column) = first_taker(level, column, estimates.data());
         }
         if (are_leaders && owner(level, column) == kOpen) {
           owner(level, column) = column;
+          ++n_found_[level];
           // A column without spread correlates with nothing.
           if (!units_.is_zero(column)) places_[level].push_back(j);
         }
@@ -84,8 +107,10 @@ class Walk {
     if (units_.is_zero(column)) return kOpen;
     // `reaches` allows for rounding downwards; a correlation that equals the threshold must stay.
     const double exceeding = thresholds_[level] + 2 * kLevelSlack;
+    const auto least = static_cast<float>(thresholds_[level] - 2 * float_error(units_.rows()));
     for (const Index place : places_[level]) {
-      if (reaches(units_, leaders_[place], column, estimates[place], exceeding)) {
+      if (std::abs(estimates[place]) >= least &&
+          reaches(units_, leaders_[place], column, estimates[place], exceeding)) {
         return leaders_[place];
       }
     }
@@ -94,7 +119,8 @@ class Walk {
 
   const UnitColumns& units_;
   const std::vector<double>& thresholds_;
-  Indices owners_, leaders_;
+  Index most_;
+  Indices n_found_, owners_, leaders_;
   Eigen::MatrixXf leader_values_;
   /// By threshold, the places of its representatives among the leaders.
   std::vector<Indices> places_;
@@ -102,8 +128,9 @@ class Walk {
 
 }  // namespace
 
-Indices find_representatives(const UnitColumns& units, const std::vector<double>& thresholds) {
-  return Walk(units, thresholds).run();
+Indices find_representatives(const UnitColumns& units, const std::vector<double>& thresholds,
+                             Index most) {
+  return Walk(units, thresholds, most).run();
 }
 
 }  // namespace corrsel

@@ -44,12 +44,13 @@ void bind_auc(py::module_& module) {
     });
     return py::make_tuple(std::move(result.aucs), std::move(result.strengths));
   });
-  module.def("find_representatives",
-             [](const UnitColumns& units, const std::vector<double>& thresholds, int n_threads) {
-               const Indices owners =
-                   run_job(n_threads, [&] { return find_representatives(units, thresholds); });
-               return to_array(owners).reshape({std::ssize(thresholds), units.cols()});
-             });
+  module.def(
+      "find_representatives", [](const UnitColumns& units, const std::vector<double>& thresholds,
+                                 Index most, int n_threads) {
+        const Indices owners =
+            run_job(n_threads, [&] { return find_representatives(units, thresholds, most); });
+        return to_array(owners).reshape({std::ssize(thresholds), units.cols()});
+      });
 }
 
 }  // namespace corrsel::bindings

@@ -72,14 +72,17 @@ class Search:
                 order = np.lexsort((-np.abs(strength[usable]).round(8), -auc[usable]))
                 yield Ranking(rows, auc, strength, usable[order])
 
-    def representatives(self, rows: Ints, order: Ints) -> Ints:
-        """For each threshold and place in `order`, the place of its representative."""
+    def representatives(self, rows: Ints, order: Ints, most: int | None = None) -> Ints:
+        """For each threshold and place in `order`, the place of its representative.
+
+        After a threshold's first `most` representatives, the places may be -1.
+        """
         if not len(order):
             return np.empty((len(self.thresholds), 0), dtype=np.intp)
         cases = self.features.values[np.ix_(rows[self.is_case[rows] > 0], order)]
         matrix = core.dense_matrix(np.ascontiguousarray(cases))
         units = core.UnitColumns(matrix, np.empty((len(cases), 0)), self.ranked, self.n_threads)
-        return core.find_representatives(units, self.thresholds, self.n_threads)
+        return core.find_representatives(units, self.thresholds, most or len(order), self.n_threads)
 
     def panels(self, ranking: Ranking) -> list[Panel]:
         """Each threshold's model. Thresholds that choose the same columns share one."""
@@ -106,7 +109,7 @@ class Search:
         length = 16 * self.k
         while True:
             head = ranking.order[:length]
-            leads = self.representatives(ranking.rows, head) == np.arange(len(head))
+            leads = self.representatives(ranking.rows, head, self.k) == np.arange(len(head))
             if length >= len(ranking.order) or leads.sum(axis=1).min() >= self.k:
                 return [head[mask][: self.k] for mask in leads]
             length *= 4

@@ -11,5 +11,5 @@ def feature_aucs(
     X: Matrix, is_case: Floats, members: Floats, covariates: Floats, n_threads: int, /
 ) -> tuple[Floats, Floats]: ...
 def find_representatives(
-    units: UnitColumns, thresholds: Sequence[float], n_threads: int, /
+    units: UnitColumns, thresholds: Sequence[float], most: int, n_threads: int, /
 ) -> Ints: ...
