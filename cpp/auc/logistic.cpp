@@ -96,8 +96,20 @@ void LogisticFit::solve_lower(Vector& vector) const {
 }
 
 double LogisticFit::loss_at(double step_size) const {
-  const auto margins = data_->signs * (log_odds_ + step_size * change_);
-  return (included_ * ((-margins).max(0) + (-margins.abs()).max(-600).exp().log1p())).sum();
+  const Eigen::ArrayXd margins = data_->signs * (log_odds_ + step_size * change_);
+  const Eigen::ArrayXd odds = included_ * (-margins.abs()).max(-600).exp();
+  double loss = (included_ * (-margins).max(0)).sum();
+  // The product of the 1 + odds, less 1, keeps the digits of tiny odds and needs one logarithm.
+  // No odds exceed 1, so a run of this length cannot overflow.
+  constexpr Index kRun = 512;
+  for (Index first = 0; first < odds.size(); first += kRun) {
+    double excess = 0;
+    for (const double next : odds.segment(first, std::min(kRun, odds.size() - first))) {
+      excess = excess * (1 + next) + next;
+    }
+    loss += std::log1p(excess);
+  }
+  return loss;
 }
 
 bool LogisticFit::advance() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "auc/bucket_sort.hpp"
 #include "auc/logistic.hpp"
 #include "core/parallel.hpp"
 
@@ -10,6 +11,10 @@ namespace {
 
 constexpr double kNothingToAdd = std::numeric_limits<double>::quiet_NaN();
 constexpr Index kRankedPerTask = 32;
+
+/// A value and its row.
+using Entry = std::pair<double, Index>;
+constexpr auto kValueOf = [](const Entry& entry) { return entry.first; };
 
 /// Sums over one column's sorted values, for all sets of rows at once.
 class SortedSweep {
@@ -26,8 +31,7 @@ class SortedSweep {
   void rank(const double* values, Index column, FeatureAucs& result) {
     const Index n = is_case_.size(), n_sets = members_.rows();
     for (Index i = 0; i < n; ++i) sorted_[i] = {values[i], i};
-    std::sort(sorted_.begin(), sorted_.end(),
-              [](const auto& a, const auto& b) { return a.first < b.first; });
+    sort_(sorted_, kValueOf);
     const double origin = sorted_[n / 2].first;
     for (auto* sums : {&controls_, &half_wins_, &sum_, &case_sum_, &squares_})
       sums->setZero(n_sets);
@@ -75,7 +79,8 @@ class SortedSweep {
 
   const Vector& is_case_;
   const Dense& members_;
-  std::vector<std::pair<double, Index>> sorted_;
+  std::vector<Entry> sorted_;
+  BucketSort<Entry> sort_;
   Eigen::ArrayXd n_rows_, n_cases_, controls_, half_wins_, sum_, case_sum_, squares_;
 };
 
@@ -138,8 +143,8 @@ Index count_half_wins(const Eigen::ArrayXd& scores, const Vector& is_case, doubl
     (is_case[i] > 0 ? cases : controls).push_back(scores[i]);
   const Index n_controls = std::ssize(controls);
   Index half_wins = 0;
-  // Comparing all pairs is vectorised, and beats sorting up to some hundreds of rows.
-  if (scores.size() <= 300) {
+  // Comparing all pairs is vectorised, and beats sorting for few rows.
+  if (scores.size() <= 128) {
     for (const double score : cases) {
 #pragma omp simd reduction(+ : half_wins)
       for (Index k = 0; k < n_controls; ++k) {
@@ -148,8 +153,8 @@ Index count_half_wins(const Eigen::ArrayXd& scores, const Vector& is_case, doubl
       }
     }
   } else {
-    std::sort(cases.begin(), cases.end());
-    std::sort(controls.begin(), controls.end());
+    BucketSort<double> sort;
+    for (auto* group : {&cases, &controls}) sort(*group, [](double score) { return score; });
     Index below = 0, not_above = 0;
     for (const double score : cases) {
       while (below < n_controls && score - controls[below] > tolerance) ++below;
@@ -163,6 +168,32 @@ Index count_half_wins(const Eigen::ArrayXd& scores, const Vector& is_case, doubl
 double area_under_curve(const Eigen::ArrayXd& scores, const Vector& is_case, double tolerance) {
   const Index n_cases = (is_case.array() > 0).count();
   return count_half_wins(scores, is_case, tolerance) / (2.0 * n_cases * (scores.size() - n_cases));
+}
+
+Eigen::MatrixXf column_ranks(const Matrix& X, const Indices& rows, const Indices& columns) {
+  const Index n = std::ssize(rows);
+  Eigen::MatrixXf ranks(n, std::ssize(columns));
+  // Reading the columns in their stored order keeps neighbours together.
+  Indices places = index_range(0, ranks.cols()), stored(places.size());
+  std::ranges::sort(places, {}, [&](Index place) { return columns[place]; });
+  std::ranges::transform(places, stored.begin(), [&](Index place) { return columns[place]; });
+  parallel_blocks(ranks.cols(), kRankedPerTask, [&](Index first, Index width) {
+    Dense block(X.rows(), width);
+    X.read(IndexSpan(stored).subspan(first, width), 0, block);
+    std::vector<Entry> sorted(n);
+    BucketSort<Entry> sort;
+    for (Index j = 0; j < width; ++j) {
+      for (Index i = 0; i < n; ++i) sorted[i] = {block(rows[i], j), i};
+      sort(sorted, kValueOf);
+      auto column = ranks.col(places[first + j]);
+      for (Index low = 0, end = 0; low < n; low = end) {
+        while (end < n && sorted[end].first == sorted[low].first) ++end;
+        for (Index i = low; i < end; ++i)
+          column[sorted[i].second] = static_cast<float>(low + end - n);
+      }
+    }
+  });
+  return ranks;
 }
 
 FeatureAucs feature_aucs(const Matrix& X, const Vector& is_case, const Dense& members) {

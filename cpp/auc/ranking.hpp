@@ -10,6 +10,9 @@ Index count_half_wins(const Eigen::ArrayXd& scores, const Vector& is_case, doubl
 /// The same as a share of the most possible.
 double area_under_curve(const Eigen::ArrayXd& scores, const Vector& is_case, double tolerance);
 
+/// Twice the centred ranks of these columns among these rows; ties share theirs.
+Eigen::MatrixXf column_ranks(const Matrix& X, const Indices& rows, const Indices& columns);
+
 /// One row per set of samples, one column per feature.
 struct FeatureAucs {
   Dense aucs;

@@ -36,6 +36,11 @@ void bind_auc(py::module_& module) {
   module.def("log_odds_auc", [](const Vector& log_odds, const Vector& is_case) {
     return area_under_curve(log_odds.array(), is_case, kTiedLogOdds);
   });
+  module.def("column_ranks",
+             [](const Matrix& X, const IndexArray& rows, const IndexArray& columns, int n_threads) {
+               const Indices some_rows = to_indices(rows), some_columns = to_indices(columns);
+               return run_job(n_threads, [&] { return column_ranks(X, some_rows, some_columns); });
+             });
   module.def("feature_aucs", [](const Matrix& X, const Vector& is_case, const Dense& members,
                                 const Dense& covariates, int n_threads) {
     FeatureAucs result = run_job(n_threads, [&] {

@@ -79,9 +79,13 @@ class Search:
         """
         if not len(order):
             return np.empty((len(self.thresholds), 0), dtype=np.intp)
-        cases = self.features.values[np.ix_(rows[self.is_case[rows] > 0], order)]
-        matrix = core.dense_matrix(np.ascontiguousarray(cases))
-        units = core.UnitColumns(matrix, np.empty((len(cases), 0)), self.ranked, self.n_threads)
+        rows = rows[self.is_case[rows] > 0]
+        if self.ranked:
+            cases = core.column_ranks(self.features.matrix(), rows, order, self.n_threads)
+        else:
+            cases = np.ascontiguousarray(self.features.values[np.ix_(rows, order)])
+        matrix = core.dense_matrix(cases)
+        units = core.UnitColumns(matrix, np.empty((len(rows), 0)), False, self.n_threads)
         return core.find_representatives(units, self.thresholds, most or len(order), self.n_threads)
 
     def panels(self, ranking: Ranking) -> list[Panel]:

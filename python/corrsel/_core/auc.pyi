@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from .._types import Floats, Ints
+from .._types import Floats, Ints, Singles
 from .core import Matrix, UnitColumns
 
 def judge_logistic(
@@ -10,6 +10,7 @@ def log_odds_auc(log_odds: Floats, is_case: Floats, /) -> float: ...
 def feature_aucs(
     X: Matrix, is_case: Floats, members: Floats, covariates: Floats, n_threads: int, /
 ) -> tuple[Floats, Floats]: ...
+def column_ranks(X: Matrix, rows: Ints, columns: Ints, n_threads: int, /) -> Singles: ...
 def find_representatives(
     units: UnitColumns, thresholds: Sequence[float], most: int, n_threads: int, /
 ) -> Ints: ...
