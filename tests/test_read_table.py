@@ -8,8 +8,11 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
 
 import corrsel as cs
+from corrsel._reading.numerals import parse_rows
+from corrsel._reading.rows import GAP
 
 CLEAN = """sample,status,age,µ-opioid,TP53,site
 S1,case,61,1.25,1200.5,Köln
@@ -249,3 +252,55 @@ def test_numbers_come_back_exactly(tmp_path_factory, values, marks):
     path = tmp_path_factory.getbasetemp() / "numbers.txt"
     frame.to_csv(path, sep=marks[0], decimal=marks[1])
     np.testing.assert_array_equal(cs.read_table(path, warn=False).X, frame)
+
+
+def test_parquet_reads_like_its_csv(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "sample": ["a", "b", "c", "d", "e", "Total"],
+            "status": [0.0, 1, 0, 1, 1, 3],
+            "single": np.float32([0.5, 0.25, 4, 8, 1, 13.75]),
+            "nullable": pd.array([1, None, 3, 4, 9, 17], "Int64"),
+            "as_text": ["1.5", "NA", "2", "-3e2", "7", "0"],
+            "flag": [True, False, True, False, True, False],
+            "batch": pd.Categorical([1, 2, 1, 2, 1, 1]),
+            "dose": [0.5, 1, 0.5, 1, 1, 4],
+        }
+    )
+    frame.to_parquet(tmp_path / "a.parquet")
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    options = {"categorical": ["dose", "batch"], "allow_missing": True, "warn": False}
+    ours, text = (
+        cs.read_table(tmp_path / f"a.{end}", "status", **options) for end in ("parquet", "csv")
+    )
+    assert list(ours.X.pop("dose").cat.categories) == ["0.5", "1"]
+    pd.testing.assert_frame_equal(ours.X, text.X.drop(columns="dose"))
+    assert ours.left_out["reason"].equals(text.left_out["reason"])
+
+    numbers = frame.set_index("sample")[["status", "single", "dose"]][:5]
+    numbers.T.to_parquet(tmp_path / "b.parquet")
+    turned = cs.read_table(tmp_path / "b.parquet", "status", features_in_rows=True, warn=False)
+    assert turned.X.to_dict() == numbers[["single", "dose"]].to_dict()
+
+    (tmp_path / "c.parquet").write_text(CLEAN, "utf-8")
+    with pytest.raises(ValueError, match=r"c\.parquet cannot be read as Parquet"):
+        cs.read_table(tmp_path / "c.parquet")
+
+
+@given(
+    st.lists(
+        st.text("0123456789.,eE+-_ x", max_size=6) | st.floats().map(repr) | st.just("1e999"),
+        min_size=1,
+        max_size=30,
+    )
+)
+def test_cells_are_read_as_python_reads_them(cells):
+    numbers, is_word = (part[0] for part in parse_rows([GAP.join(cells)], len(cells)))
+    swapped = GAP.join(cells).translate(str.maketrans(".,", ",."))
+    assert_array_equal(parse_rows([swapped], len(cells), ",")[0][0], numbers)
+    for cell, number, word in zip(cells, numbers, is_word, strict=True):
+        try:
+            assert_array_equal((number, word), (float(cell.replace("_", "?")), False))
+        except ValueError:
+            is_grouped = re.search(r"\d[, ]\d{3}", cell)
+            assert is_grouped or (np.isnan(number) and word == bool(cell.strip()))

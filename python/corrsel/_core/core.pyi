@@ -3,7 +3,12 @@ from numpy.typing import NDArray
 
 from .._types import Floats, Ints, Singles
 
+LEVEL_SLACK: float
+
 def default_threads() -> int: ...
+def read_numerals(
+    rows: list[str], width: int, gap: str, mark: str
+) -> tuple[Floats, Ints, list[str]]: ...
 
 class Matrix: ...
 
@@ -22,6 +27,8 @@ class UnitColumns:
     def loadings(self) -> Floats: ...
     @property
     def lengths(self) -> Floats: ...
+    def without_values(self) -> UnitColumns:
+        """The caller keeps X alive."""
     def exact(self, columns: Ints, /) -> Floats: ...
 
 class CorrelationGraph:

@@ -7,7 +7,8 @@ from math import nan
 
 import numpy as np
 
-from .._types import Floats
+from .._native import core
+from .._types import Floats, Mask
 from .rows import GAP
 
 MISSING = frozenset(
@@ -50,14 +51,14 @@ _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other}{_GROUPING}]\d{{3}})+([{mark}]\d*)?")
     for mark, other in _OTHER.items()
 }
-# Characters at each end of a row.
-_MARGIN = 300
+# Cells that the core reads in one call.
+_BATCH = 250_000
 _COMMA = re.compile(r",\d")
 
 
 def find_decimal(by_line: Mapping[int, str], delimiter: str | None, name: str) -> str:
     """The decimal mark of these rows. Raises if they can be read both ways."""
-    with_commas = {line: row for line, row in by_line.items() if _COMMA.search(row)}
+    with_commas = {line: row for line, row in by_line.items() if "," in row and _COMMA.search(row)}
     if delimiter is None or not (with_commas or delimiter == ";"):
         return "."
     votes = dict.fromkeys(_OTHER, 0)
@@ -78,52 +79,29 @@ def find_decimal(by_line: Mapping[int, str], delimiter: str | None, name: str) -
     return "."
 
 
-def parse_row(row: str, decimal: str) -> tuple[Floats, list[int]]:
-    """The row's numbers, NaN where there is none, and the positions of its words."""
-    # A wide row's words are mostly near its ends, and NumPy reads the rest much faster.
-    start, end = row.find(GAP, _MARGIN), row.rfind(GAP, 0, -_MARGIN)
-    if 0 < start < end - _MARGIN:
-        with suppress(ValueError):
-            plain = _for_python(row[start + 1 : end], decimal)
-            middle = np.loadtxt([plain], delimiter=GAP, comments=None, ndmin=1)
-            first, early = _parse_cells(row[:start], decimal)
-            last, late = _parse_cells(row[end + 1 :], decimal)
-            return np.r_[first, middle, last], early + [len(first) + len(middle) + k for k in late]
-    numbers, words = _parse_cells(row, decimal)
-    return np.fromiter(numbers, np.float64, len(numbers)), words
-
-
-def _for_python(row: str, decimal: str) -> str:
-    # Python would read the label 1_2 as twelve.
-    plain = row.replace("_", "?")
-    return plain.replace(".", "?").replace(",", ".") if decimal == "," else plain
-
-
-def _parse_cells(row: str, decimal: str) -> tuple[list[float], list[int]]:
-    remaining = map(float, _for_python(row, decimal).split(GAP))
-    numbers: list[float] = []
-    words: list[int] = []
-    cells: list[str] = []
-    while True:
-        try:
-            numbers.extend(remaining)
-            return numbers, words
-        except ValueError:
-            # The list keeps what it got, and the iterator resumes after the cell that failed.
-            at = len(numbers)
-            cells = cells or row.split(GAP)
-            number = _parse_cell(cells[at].strip(), decimal)
-            if number is None:
-                words.append(at)
-            numbers.append(nan if number is None else number)
+def parse_rows(rows: list[str], width: int, decimal: str = ".") -> tuple[Floats, Mask]:
+    """The cells' numbers, NaN where there is none, and which cells are words."""
+    numbers = np.empty((len(rows), width))
+    is_word = np.zeros(numbers.shape, dtype=bool)
+    step = max(_BATCH // max(width, 1), 1)
+    for batch in (slice(first, first + step) for first in range(0, len(rows), step)):
+        numbers[batch], places, texts = core.read_numerals(rows[batch], width, GAP, decimal)
+        parsed = [_parse_cell(text, decimal) for text in texts]
+        is_odd = places >= 0
+        numbers[batch][is_odd] = np.array(parsed, dtype=np.float64)[places[is_odd]]
+        is_word[batch][is_odd] = np.array([one is None for one in parsed], bool)[places[is_odd]]
+    return numbers, is_word
 
 
 def _parse_cell(cell: str, decimal: str) -> float | None:
+    """A cell that is no plain numeral. None for a word."""
+    cell = cell.strip().replace("\u2212", "-")
     if cell.lower() in MISSING:
         return nan
-    cell = cell.replace("\u2212", "-")
     if _GROUPED[decimal].fullmatch(cell):
         cell = re.sub(f"[{_OTHER[decimal]}{_GROUPING}]", "", cell)
-    if re.fullmatch(rf"[-+]?\d+([{decimal}]\d*)?([eE][-+]?\d+)?", cell):
-        return float(cell.replace(",", "."))
+    # Python would read the label 1_2 as twelve.
+    if "_" not in cell and _OTHER[decimal] not in cell:
+        with suppress(ValueError):
+            return float(cell.replace(",", "."))
     return None
