@@ -3,9 +3,15 @@
 
 namespace corrsel {
 
-/// The share of (case, control) pairs in which the case scores higher by more than `tolerance`; a
-/// tie counts one half.
+/// 2 for each (case, control) pair in which the case scores higher by more than `tolerance`, and 1
+/// for each tie. Cases are where `is_case` is positive.
+Index count_half_wins(const Eigen::ArrayXd& scores, const Vector& is_case, double tolerance);
+
+/// The same as a share of the most possible.
 double area_under_curve(const Eigen::ArrayXd& scores, const Vector& is_case, double tolerance);
+
+/// Twice the centred ranks of these columns among these rows; ties share theirs.
+Eigen::MatrixXf column_ranks(const Matrix& X, const Indices& rows, const Indices& columns);
 
 /// One row per set of samples, one column per feature.
 struct FeatureAucs {

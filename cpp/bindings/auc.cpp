@@ -36,6 +36,11 @@ void bind_auc(py::module_& module) {
   module.def("log_odds_auc", [](const Vector& log_odds, const Vector& is_case) {
     return area_under_curve(log_odds.array(), is_case, kTiedLogOdds);
   });
+  module.def("column_ranks",
+             [](const Matrix& X, const IndexArray& rows, const IndexArray& columns, int n_threads) {
+               const Indices some_rows = to_indices(rows), some_columns = to_indices(columns);
+               return run_job(n_threads, [&] { return column_ranks(X, some_rows, some_columns); });
+             });
   module.def("feature_aucs", [](const Matrix& X, const Vector& is_case, const Dense& members,
                                 const Dense& covariates, int n_threads) {
     FeatureAucs result = run_job(n_threads, [&] {
@@ -44,12 +49,13 @@ void bind_auc(py::module_& module) {
     });
     return py::make_tuple(std::move(result.aucs), std::move(result.strengths));
   });
-  module.def("find_representatives",
-             [](const UnitColumns& units, const std::vector<double>& thresholds, int n_threads) {
-               const Indices owners =
-                   run_job(n_threads, [&] { return find_representatives(units, thresholds); });
-               return to_array(owners).reshape({std::ssize(thresholds), units.cols()});
-             });
+  module.def(
+      "find_representatives", [](const UnitColumns& units, const std::vector<double>& thresholds,
+                                 Index most, int n_threads) {
+        const Indices owners =
+            run_job(n_threads, [&] { return find_representatives(units, thresholds, most); });
+        return to_array(owners).reshape({std::ssize(thresholds), units.cols()});
+      });
 }
 
 }  // namespace corrsel::bindings
