@@ -39,6 +39,7 @@ set(linear_sources
   cpp/linear/criteria.cpp
   cpp/linear/cross_validation.cpp
   cpp/linear/descent.cpp
+  cpp/linear/descent_steps.cpp
   cpp/linear/design.cpp
   cpp/linear/gram.cpp
   cpp/linear/homotopy.cpp

@@ -69,6 +69,7 @@ def _paths() -> list[Job]:
             SIZES,
             (glmnet("y", "gaussian", X="sparse"),),
         ),
+        Job("enet_path(X, four, 'multinomial')", SMALL | {"tall"}),
         Job("enet_path(X, y, sample_weight=weights)"),
         Job("enet_path(X, y, standardize=False, fit_intercept=False)"),
         Job("enet_path(X, y, relaxed=True)"),

@@ -42,6 +42,7 @@ class Descent {
     double error = 0;
   };
   static constexpr int kMemory = 3;
+  static constexpr double kRounding = std::numeric_limits<double>::epsilon();
 
   bool is_tight() const { return options_.tolerance.ceiling < 1e4 * options_.tolerance.floor; }
   void set_penalties();

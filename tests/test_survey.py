@@ -1,0 +1,51 @@
+"""The large-p survey covers everything public, and its calls and tables work."""
+
+import inspect
+import re
+import sys
+
+import pytest
+
+import corrsel as cs
+from survey.jobs import JOBS
+from survey.report import tables
+from survey.runner import read_records, run_input
+
+
+@pytest.mark.parametrize("module", [cs, cs.simulate, cs.metrics, cs.plots])
+def test_every_public_function_and_estimator_is_timed(module):
+    prefix = "" if module is cs else module.__name__.removeprefix("corrsel.") + "."
+    called = set(re.findall(r"[\w.]+(?=\()", " ".join(JOBS)))
+    public = {name: getattr(module, name) for name in module.__all__}
+    wanted = {
+        prefix + name for name, x in public.items() if inspect.isfunction(x) or hasattr(x, "fit")
+    }
+    assert wanted
+    assert not wanted - called
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the survey reads memory from /proc")
+def test_jobs_run_on_the_tiny_input(tmp_path):
+    jobs = [job.name for job in JOBS.values() if job.label and "tiny" in job.inputs]
+    run_input("tiny", jobs, False, tmp_path / "records")
+    records = read_records(tmp_path / "records")
+    assert [job for (job, _), record in records.items() if record["seconds"] > 0] == jobs
+
+
+def test_tables_mark_what_loses():
+    def record(seconds, **peers):
+        return {"seconds": seconds, "peak": 300, "added": 25, "warnings": [], "peers": peers}
+
+    job = "Lasso().fit(X, y)"
+    text = tables(
+        {
+            (job, "tiny"): record(0.06, **{"cv.glmnet": 0.03}),
+            (job, "usual"): record(0.1, **{"cv.glmnet": 0.4, "other": None}),
+            (job, "10 n"): record(2.0),
+            (job, "10 p"): record(1.0),
+        }
+    )
+    assert "| 60 ms | < 50 ms **missed** |" in text
+    assert "against cv.glmnet | **0.5** | 4 |" in text
+    assert f"| `{job}` | 60 ms, 25 MB | 100 ms, 25 MB | **20** | 10 |" in text
+    assert "not compared: other." in text
