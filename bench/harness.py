@@ -10,6 +10,7 @@ import textwrap
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -139,18 +140,24 @@ def run_r(
     return [float(word) for word in result.stdout.split()]
 
 
-def time_r(packages: list[str], setup: str, call: str, **arrays: np.ndarray) -> float | None:
-    """An R call's best time, or PATIENCE if it takes longer."""
-    code = f"{setup}\ncat(best_time(function() {call}))"
+def patiently(run: Callable[..., list[float] | None]) -> float | None:
+    """The time that another program prints, or PATIENCE if it takes longer."""
     try:
-        # A slow call runs once. The margin is for starting R and loading the arrays.
-        printed = run_r(packages, code, PATIENCE + 4, **arrays)
+        # A slow call runs once. The margin is for starting the program and loading the arrays.
+        printed = run(timeout=PATIENCE + 4)
     except subprocess.TimeoutExpired:
         return PATIENCE
     return printed and min(printed[0], PATIENCE)
 
 
-def run_python(variable: str, module: str, code: str, **arrays: np.ndarray) -> list[float] | None:
+def time_r(packages: list[str], setup: str, call: str, **arrays: np.ndarray) -> float | None:
+    code = f"{setup}\ncat(best_time(function() {call}))"
+    return patiently(partial(run_r, packages, code, **arrays))
+
+
+def run_python(
+    variable: str, module: str, code: str, timeout: float | None = None, **arrays: np.ndarray
+) -> list[float] | None:
     """The same for a peer that needs its own Python, which the environment variable names."""
     python = os.environ.get(variable, sys.executable)
     with tempfile.TemporaryDirectory() as folder:
@@ -160,7 +167,9 @@ def run_python(variable: str, module: str, code: str, **arrays: np.ndarray) -> l
             f"try: import {module}\nexcept ImportError: raise SystemExit(3)\n"
             f"import numpy as np\nglobals().update(np.load({str(file)!r}))\n{textwrap.dedent(code)}"
         )
-        result = subprocess.run([python, "-c", script], capture_output=True, text=True)
+        result = subprocess.run(
+            [python, "-c", script], capture_output=True, text=True, timeout=timeout
+        )
     if result.returncode == 3:
         return None
     if result.returncode:

@@ -3,10 +3,11 @@
 import multiprocessing
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from harness import PATIENCE, run_python, time_r
+from harness import PATIENCE, patiently, run_python, time_r
 from path_peers import glmnet_time
 from survey.calls import prepare, time_call
 from survey.inputs import Variables
@@ -40,12 +41,7 @@ def in_r(package: str, call: str, *names: str) -> Peer:
 def in_own_python(module: str, call: str, *names: str) -> Peer:
     """A peer in the Python that CORRSEL_PEERS_PYTHON names."""
     code = f"""
-        import contextlib, signal, sys, timeit
-        def give_up(*_):
-            print({PATIENCE}, file=sys.__stdout__)
-            sys.exit()
-        signal.signal(signal.SIGALRM, give_up)
-        signal.alarm({int(PATIENCE)})
+        import contextlib, sys, timeit
         with contextlib.redirect_stdout(sys.stderr):
             times = [timeit.timeit(lambda: {call}, number=1)]
             times += timeit.repeat(lambda: {call}, number=1, repeat=3 * (times[0] < 0.5))
@@ -54,8 +50,7 @@ def in_own_python(module: str, call: str, *names: str) -> Peer:
 
     def time(variables: Variables) -> float | None:
         arrays = {name: getattr(variables, name) for name in names}
-        printed = run_python("CORRSEL_PEERS_PYTHON", module, code, **arrays)
-        return printed and printed[0]
+        return patiently(partial(run_python, "CORRSEL_PEERS_PYTHON", module, code, **arrays))
 
     return Peer(module, time)
 
