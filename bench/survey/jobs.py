@@ -163,7 +163,7 @@ def _selectboost() -> list[Job]:
         option("", "X, survival"),
         option("", "X, y, groups=subjects", SMALL),
         option("keep=[0, 1]"),
-        option("c0='quantile'"),
+        option("c0='quantile'", inputs=GROWN - {"10 p"}),
         option("c0='linear'", inputs=SMALL),
         option("c0='zoom'", inputs=SMALL),
         option("c0='all'", inputs=frozenset({"tiny"})),
