@@ -12,6 +12,7 @@ import pytest
 
 import corrsel as cs
 from corrsel.cli import main
+from corrsel.cli._catalogue import METHODS
 from corrsel.cli._prepare import Preparation
 from corrsel.cli._wording import reword
 
@@ -269,3 +270,34 @@ def test_imputed_medians_with_any_number_of_gaps():
     table = pd.DataFrame(np.where(np.arange(6)[:, None] < np.arange(7), np.nan, values))
     filled = Preparation("median", None, []).fit_transform(table)
     pd.testing.assert_frame_equal(filled, table.fillna(table.iloc[:, :6].median()).fillna(0))
+
+
+HARD_FILES = {
+    "twins": lambda s: s.assign(twin=s["g0"], mirror=-s["g0"], flat=1e6 + 0.1),
+    "units": lambda s: s.assign(g0=s["g0"] * 1e-8, g1=s["g1"] * 1e8, g2=s["g2"] + 1e6),
+    "one feature": lambda s: s[["g0", "y"]],
+    "five rows": lambda s: s[:5],
+    "noise": lambda s: s.drop(columns=["g0", "g1"]),
+    "one outcome": lambda s: s.assign(y=s["y"].iloc[0]),
+}
+
+
+@pytest.mark.parametrize("change", HARD_FILES)
+@pytest.mark.parametrize("method", [*METHODS, "compare"])
+def test_hard_files_give_a_ranking_or_one_line(study, capsys, monkeypatch, method, change):
+    monkeypatch.setattr("corrsel.cli._commands.draw", lambda plots: [])
+    if method in ("tsm", "dnetpro", "multivarsel"):
+        study["y"] = np.where(study["y"] > study["y"][:5].median(), "case", "control")
+    command = (
+        "compare --methods lasso subset" if method == "compare" else f"select --method {method}"
+    )
+    resamples = "--resamples 10" * (method in ("selectboost", "stability", "multivarsel"))
+    status = run(f"{command} --target y --folds 2 {resamples}", HARD_FILES[change](study))
+    error = capsys.readouterr().err
+    if status == 0:
+        assert change != "one outcome"
+        column = {"compare": "methods", "multivarsel": "frequency"}.get(method, "score")
+        assert np.isfinite(selection()[column]).all()
+    else:
+        assert re.fullmatch(r"corrsel: error: .*(at least|constant).*\n", error)
+        assert change in ("one feature", "five rows", "one outcome")

@@ -14,7 +14,8 @@ class MultiVarSelOnOneColumn(cs.MultiVarSel):
             return super().fit(X, y)
         values = np.asarray(y, dtype=float).reshape(len(np.asarray(y)), -1)[:, :1]
         finite = values[np.isfinite(values)]
-        spread = finite.std() if finite.size else 1
+        # Signed, so that negating y negates all of Y.
+        spread = np.copysign(finite.std(), finite[0] - finite.mean()) if finite.size else 1
         noise = np.random.default_rng(0).normal(size=(len(values), 11)) * spread / 2
         Y = np.c_[values, noise]
         return super().fit(X, pd.DataFrame(Y, y.index) if isinstance(y, pd.Series) else Y, groups)

@@ -14,9 +14,9 @@ from sklearn.utils.parallel import delayed
 from .._folds import Fold, make_folds
 from .._options import check_count, draw_seed, first_few
 from .._outside import OutsideSelector
-from .._scoring import can_score, score_name
 from .._study import Study, read_study, run_all
 from .result import Evaluation, tabulate
+from .scoring import can_score, score_name
 from .trial import Trial, most_folds, run_fold
 
 BASELINE = "covariates only"

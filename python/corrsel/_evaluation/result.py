@@ -10,9 +10,9 @@ import pandas as pd
 
 from .. import plots
 from .._folds import Fold
-from .._scoring import default_score
 from .._study import Study
 from ..metrics import stability
+from .scoring import default_score
 from .trial import Trial
 
 if TYPE_CHECKING:

@@ -13,10 +13,10 @@ from .._cox import CoxElasticNet
 from .._folds import Fold
 from .._linear_models import LogisticElasticNet, PoissonElasticNet, Ridge
 from .._outcome import Outcome
-from .._scoring import default_score, predictions
 from .._stages import Stage, columns_of, fit_stages, trace_back
 from .._study import Study
 from .._types import Floats, Mask
+from .scoring import default_score, predictions
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,8 @@ def settle_family(table: Table, asked: str) -> str:
     if asked == "cox":
         raise ValueError("--family cox needs two columns: --target TIME --event EVENT.")
     distinct = y.nunique()
+    if distinct == 1:
+        raise ValueError(f"{y.name!r} is constant (always {first_few(y.unique())}); it must vary.")
     if asked == "auto" and y.dtype.kind == "f" and distinct != 2:
         if 3 <= distinct <= 10 and (y == y.round()).all():
             raise ValueError(

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ._outcome import Outcome
-from ._types import Floats
-from .metrics import concordance
+from .._outcome import Outcome
+from .._types import Floats
+from ..metrics import concordance
 
 
 def score_name(outcome: Outcome) -> str:
