@@ -1,7 +1,7 @@
 """What all estimators, and all selectors, share."""
 
 import warnings
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -74,6 +74,7 @@ class Selector(SelectorMixin):
     _encoding: Encoding
     _kept: Mask
     _selected: Mask
+    _container: str | None = None
     scores_: Floats
 
     def _get_support_mask(self) -> Mask:
@@ -121,10 +122,19 @@ class Selector(SelectorMixin):
         values = chosen.to_numpy(copy=True)
         return values.astype(np.float64) if values.dtype == object else values
 
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Choose the container that `transform` returns: "default", "pandas" or "polars"."""
+        # scikit-learn keeps its own note of this under a private name.
+        if transform is not None:
+            self._container = transform
+        return super().set_output(transform=transform)
+
+    def __sklearn_clone__(self) -> Self:
+        return super().__sklearn_clone__().set_output(transform=self._container)
+
     def _output(self) -> str:
         """The container that scikit-learn will put the output of `transform` in."""
-        own = getattr(self, "_sklearn_output_config", {})
-        return own.get("transform", get_config()["transform_output"])
+        return self._container or get_config()["transform_output"]
 
     def _summary_columns(self) -> dict[str, NDArray[Any]]:
         """The method's own columns, by feature."""

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import fft, linalg, signal, stats
+from scipy import stats
 
 from ._features import read_numbers
 from ._limits import check_entries
 from ._native import core
 from ._options import check_choice, check_count, thread_count
+from ._series import arma_autocovariances, autocovariances, filter_length, levinson_taps, stable
 from ._types import Floats
 
 WHITENINGS = ("none", "ar1", "arma", "toeplitz")
@@ -106,13 +107,13 @@ def fit_whitening(
     if model == "none":
         taps = np.ones((1, 1))
     elif model == "toeplitz":
-        taps = _levinson_taps(autocovariances(rows, q - 1).mean(axis=0))
+        taps = levinson_taps(autocovariances(rows, q - 1).mean(axis=0))
     else:
         n_ar, n_ma = (1, 0) if model == "ar1" else (n_ar, n_ma)
         mean = core.fit_arma(rows.T, n_ar, n_ma, thread_count(n_jobs)).mean(axis=1)
-        ar, ma = _stable(mean[:n_ar], _LARGEST_AR_ROOT), -_stable(-mean[n_ar:], _LARGEST_MA_ROOT)
-        length = min(q, _filter_length(ar, ma))
-        taps = _levinson_taps(_arma_autocovariances(ar, ma, length))
+        ar, ma = stable(mean[:n_ar], _LARGEST_AR_ROOT), -stable(-mean[n_ar:], _LARGEST_MA_ROOT)
+        length = min(q, filter_length(ar, ma))
+        taps = levinson_taps(arma_autocovariances(ar, ma, length))
     return Whitening(model, ar, ma, q, taps)
 
 
@@ -166,14 +167,6 @@ def warn_if_few_degrees(degrees: int) -> None:
         )
 
 
-def autocovariances(rows: Floats, last_lag: int) -> Floats:
-    """Each row's sample autocovariances about its own mean, at lags 0 to `last_lag`."""
-    q = rows.shape[1]
-    size = fft.next_fast_len(q + last_lag, real=True)
-    spectra = fft.rfft(rows - rows.mean(axis=1, keepdims=True), size)
-    return fft.irfft(spectra.real**2 + spectra.imag**2, size)[:, : last_lag + 1] / q
-
-
 def autocorrelations(rows: Floats) -> Floats:
     """At the lags that the test looks at: 1 to sqrt(q)."""
     covariances = autocovariances(_informative(rows), int(np.sqrt(rows.shape[1])))
@@ -220,49 +213,3 @@ def _why_unfit(model: str, n_responses: int, arma_size: int) -> str:
             f"{n_responses:,}. Use 'arma', with a higher order if need be."
         )
     return ""
-
-
-def _root_radius(coefficients: Floats) -> float:
-    return np.abs(np.roots(np.r_[1, -coefficients])).max(initial=0)
-
-
-def _stable(coefficients: Floats, radius: float) -> Floats:
-    """Pulls the roots in if needed: above order 2, a mean of stationary fits need not be one."""
-    shrink = radius / max(_root_radius(coefficients), radius)
-    return coefficients * shrink ** np.arange(1, len(coefficients) + 1)
-
-
-def _filter_length(ar: Floats, ma: Floats) -> int:
-    """The lags beyond which W's entries are under about 1e-10."""
-    radius = _root_radius(-ma)
-    return 1 + len(ar) + (len(ma) + int(np.log(1e-10) / np.log(radius)) if radius > 0 else 0)
-
-
-def _arma_autocovariances(ar: Floats, ma: Floats, count: int) -> Floats:
-    size = max(len(ar), len(ma) + 1)
-    transition, shock = np.eye(size, k=1), np.zeros(size)
-    transition[: len(ar), 0], shock[: len(ma) + 1] = ar, np.r_[1, ma]
-    state = linalg.solve_discrete_lyapunov(transition, np.outer(shock, shock))[:, 0]
-    # The covariances are the free response of the AR filter from that state.
-    return signal.lfilter([1], np.r_[1, -ar], np.r_[state, np.zeros(count)])[:count]
-
-
-def _levinson_taps(covariances: Floats) -> Floats:
-    """Column t of W holds the best linear prediction error of response t, at variance 1."""
-    length = len(covariances)
-    taps = np.empty((length, length), order="F")
-    errors, variance = np.ones(1), covariances[0]
-    for t in range(length):
-        if t:
-            reflection = errors @ covariances[t:0:-1] / variance
-            errors = np.r_[errors, 0] - reflection * np.r_[0, errors[::-1]]
-            variance *= 1 - reflection**2
-        if not variance > 1e-12 * covariances[0]:
-            raise ValueError(
-                f"The noise of each response is determined by the {t} before it, so it cannot be "
-                "whitened. Remove repeated responses, or use a simpler whitening."
-            )
-        taps[np.arange(t + 1), np.arange(t, -1, -1)] = errors / np.sqrt(variance)
-    for lag in range(1, length):
-        taps[lag, length - lag :] = errors[lag] / np.sqrt(variance)
-    return taps
