@@ -251,6 +251,33 @@ def test_refusals():
         cs.BestSubset(max_size=3).fit(X, y).predict(X, 4)
 
 
+def test_a_search_that_noise_would_prolong_is_refused():
+    rng = np.random.default_rng(1)
+    X, noise = rng.normal(size=(200, 80)), rng.normal(size=200)
+    with pytest.raises(ValueError, match=r"would not finish.*half an hour"):
+        cs.BestSubset("exhaustive").fit(X, noise)
+    assert cs.BestSubset("exhaustive").fit(X, X.sum(axis=1) + noise / 100).size_ == 80
+
+
+def test_a_search_that_outlasts_its_pilot_is_still_exact(monkeypatch):
+    rng = np.random.default_rng(2)
+    X, y = rng.normal(size=(100, 48)), rng.normal(size=100)
+    estimated = cs.BestSubset("exhaustive").fit(X, y).results_
+    monkeypatch.setattr("corrsel._subset_search.MAX_SEARCH_WORK", np.inf)
+    assert estimated.equals(cs.BestSubset("exhaustive").fit(X, y).results_)
+
+
+@pytest.mark.parametrize("gap", [1, 1e-5])
+def test_tall_fits_keep_their_digits(gap):
+    rng = np.random.default_rng(3)
+    X = rng.normal(size=(8000, 40))
+    X[:, 1] = X[:, 0] + gap * X[:, 1]
+    y = X[:, :5].sum(axis=1) + rng.normal(size=8000)
+    expected = np.linalg.lstsq(np.c_[X, np.ones(8000)], y, rcond=None)[0]
+    fit = cs.BestSubset("backward", criterion="r2").fit(X, y)
+    np.testing.assert_allclose([*fit.coef_, fit.intercept_], expected, rtol=1e-7)
+
+
 def test_plots():
     X, y = blocks(30, 20)
     frame = pd.DataFrame(X).add_prefix("$\\bad{").assign(site=np.resize(list("abc"), 30))

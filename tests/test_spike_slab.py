@@ -12,8 +12,8 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import cross_val_score
 
 import corrsel as cs
-from corrsel import _spike_slab
 from corrsel._native import core
+from corrsel._spike_posterior import within_fdr
 
 
 def fit(X, y, groups=None, **options):
@@ -98,7 +98,7 @@ def test_fdr_takes_the_largest_top_set(eighths, sixteenths):
     tops = [probabilities >= cut for cut in probabilities if cut > 0]
     allowed = [top for top in tops if (1 - probabilities[top]).sum() <= fdr * top.sum()]
     expected = max(allowed, key=np.sum, default=np.zeros(len(eighths), dtype=bool))
-    assert_array_equal(_spike_slab.within_fdr(probabilities, fdr), expected)
+    assert_array_equal(within_fdr(probabilities, fdr), expected)
 
 
 def test_fdr_decides_the_support():

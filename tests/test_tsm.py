@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, LeaveOneOut, StratifiedKFold
 
 import corrsel as cs
+from corrsel._native import core
 
 # The R package's answers: correlation, k, threshold, features, AIC, BIC, AUC, leave-pair-out AUC.
 R_TABLE = [
@@ -206,3 +207,26 @@ def test_plots_show_the_nested_auc():
     legend = fit.plot_roc(X[60:], y[60:]).get_legend()
     assert [text.get_text()[-5:] for text in legend.get_texts()] == [f"{auc:.3f}" for auc in aucs]
     assert "optimistic" in cs.TSM(cv=None).fit(X, y).plot().get_title()
+
+
+def test_max_clustered_cuts_only_the_lists():
+    rng = np.random.default_rng(4)
+    X = rng.normal(size=(60, 300)) + 1.5 * rng.normal(size=(60, 1))
+    y = X[:, 0] + rng.normal(size=60) > 0
+    whole, cut = (cs.TSM([0.4, 0.7], max_clustered=m, cv=2).fit(X, y) for m in (None, 5))
+    assert len(whole.clusters_) == 300 > len(cut.clusters_) > 5
+    assert cut.clusters_.equals(whole.clusters_[: len(cut.clusters_)])
+    others = whole.results_.columns.drop("representatives")
+    assert cut.results_[others].equals(whole.results_[others])
+    for row in cut.results_.itertuples():
+        assert row.representatives[: len(row.features)] == row.features
+
+
+@pytest.mark.parametrize("kind", ["tied", "heavy tails", "huge range"])
+def test_ranks_of_awkward_columns(kind):
+    rng = np.random.default_rng(5)
+    X = rng.normal(size=(400, 6))
+    X = {"tied": X.round(), "heavy tails": np.exp(20 * X), "huge range": np.tanh(X) * 1e308}[kind]
+    rows, columns = np.arange(0, 400, 2), np.array([4, 0, 3])
+    ranks = core.column_ranks(core.dense_matrix(X), rows, columns, 1)
+    assert_array_equal(ranks, 2 * rankdata(X[rows][:, columns], axis=0) - 201)

@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 import corrsel as cs
 import workloads
-from corrsel._spike_slab import within_fdr
+from corrsel._spike_posterior import within_fdr
 from harness import Absent, Row, has_shared_data, measure_alone, show
 from quality_designs import DESIGNS, draw
 from quality_peers import run_peer
@@ -22,7 +22,7 @@ def rows() -> Iterator[Row | Absent]:
     designs = [design for design in DESIGNS if design != "genes" or has_shared_data()]
     if "genes" not in designs:
         yield Absent("riboflavin")
-    for design in ("genes", "blocks", "chain"):
+    for design in ("genes", "blocks", "chain", "two classes", "many"):
         if design in designs:
             yield from speed_rows(design)
     yield from size_rows()
@@ -50,6 +50,17 @@ def size_rows() -> Iterator[Row]:
         )
         detail = f"{show(seconds)}; {before:.0f} MB before the fit"
         yield Row(f"peak memory, {n:,} x {p:,}", peak, "MB", detail, at_most=limit)
+    setup = """
+        rng = np.random.default_rng(0)
+        X = np.empty((500, 200_000), "float32")
+        for first in range(0, 200_000, 2000):
+            X[:, first : first + 2000] = workloads.blocks(rng, 500, 2000)
+        y = workloads.plant(rng, X, 20)[0]
+    """
+    for name, y in (("numbers", "y"), ("two classes", "y > 0")):
+        seconds, peak, before = measure_alone(setup, f"fit = SpikeSlab(random_state=0).fit(X, {y})")
+        detail = f"{show(seconds)}; {before:.0f} MB before the fit"
+        yield Row(f"peak memory, 500 x 200,000 float32, {name}", peak, "MB", detail, at_most=2000)
 
 
 def fit_quietly(X: np.ndarray, y: np.ndarray, **options: float) -> cs.SpikeSlab:

@@ -21,8 +21,9 @@ void bind_subset(py::module_& module) {
     return run_job(n_threads, [&] { return backward_search(problem); });
   });
   module.def("exhaustive_search", [](const SubsetProblem& problem, Index max_size,
-                                     const Indices& first_guess, int n_threads) {
-    return run_job(n_threads, [&] { return exhaustive_search(problem, max_size, first_guess); });
+                                     const Indices& first_guess, double max_work, int n_threads) {
+    return run_job(n_threads,
+                   [&] { return exhaustive_search(problem, max_size, first_guess, max_work); });
   });
   module.def("fit_subsets", [](const SubsetProblem& problem, const Subsets& subsets) {
     const SubsetFits fits = run_job(1, [&] { return fit_subsets(problem, subsets); });

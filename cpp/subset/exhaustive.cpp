@@ -4,11 +4,14 @@
 #include <map>
 
 #include "core/parallel.hpp"
+#include "core/stream.hpp"
 #include "subset/free_factor.hpp"
 #include "subset/records.hpp"
 
 namespace corrsel {
 namespace {
+
+double cube(Index count) { return static_cast<double>(count * count * count); }
 
 /// Stands for the subsets of the fixed features and at least one free one.
 struct Node {
@@ -39,17 +42,22 @@ class Explorer {
  public:
   Explorer(Records& records, Index max_size) : records_(records), halves_(max_size + 1) {}
 
-  void explore(Node& node) {
+  /// Returns false if it gave up, because its work so far is beyond `max_work`.
+  bool explore(Node& node, double max_work) {
     Node& with = halves_[node.fixed.size()];
     while (split(node, with)) {
-      if (with.room() > 0) explore(with);
+      if (work_ > max_work || (with.room() > 0 && !explore(with, max_work))) return false;
     }
+    return true;
   }
+
+  double work() const { return work_; }
 
   /// Settles the node and returns false, or leaves it without a feature that `with` has fixed.
   bool split(Node& node, Node& with) {
     while (true) {
       if (++visits_ % 64 == 0 || node.factor.cols() > 256) checkpoint();
+      work_ += 100 + 0.5 * static_cast<double>(node.factor.cols() * node.factor.rows());
       narrow(node);
       if (node.room() <= 0) return false;
       const Index c = choose(node);
@@ -77,7 +85,10 @@ class Explorer {
     node.max_size = std::min(node.max_size, n_fixed + node.n_free);
     while (node.room() > 0 && floor > records_.limit(node.max_size)) --node.max_size;
     if (node.room() <= 1 || !node.factor.is_tall()) return;
-    if (node.costs.empty()) node.costs_are_exact = node.factor.drop_costs(node.costs, scratch_);
+    if (node.costs.empty()) {
+      node.costs_are_exact = node.factor.drop_costs(node.costs, scratch_);
+      work_ += 0.04 * cube(node.factor.cols());
+    }
     // Dropping several features costs at least as much as the dearest of them alone.
     for (; node.costs_are_exact && node.room() > 0; --node.max_size) {
       const double slack = records_.limit(node.max_size) - floor;
@@ -145,6 +156,8 @@ class Explorer {
     const FreeFactor& factor = node.factor;
     const Index m = factor.cols(), n_fixed = std::ssize(node.fixed);
     const double rss = factor.rss() * (1 - 1e-12);
+    if (node.room() == 2)
+      work_ += static_cast<double>(m * m) * (1 + 0.04 * static_cast<double>(factor.rows()));
     factor.moments(squares_, dots_);
     const auto offer = [&](std::initializer_list<Index> columns) {
       Indices features = node.fixed;
@@ -180,6 +193,7 @@ class Explorer {
   std::vector<Node> halves_;
   std::vector<double> squares_, dots_, scratch_;
   Index visits_ = 0;
+  double work_ = 0;
 };
 
 /// Whether an earlier free column is the same up to its sign. Twins would double every tie.
@@ -212,6 +226,15 @@ Node root_of(const SubsetProblem& problem, const Layout& layout, Index max_size)
   return root;
 }
 
+/// The log of the number of the node's subsets, at the size that has the most.
+double log_subsets(const Node& node) {
+  double sum = 0;
+  for (Index k = 0; k < std::min(node.room(), node.n_free / 2); ++k) {
+    sum += std::log((node.n_free - k) / (k + 1.0));
+  }
+  return sum;
+}
+
 /// Splits the largest nodes until there are enough to keep the threads busy.
 std::vector<Node> share_out(Node root, Explorer& explorer) {
   constexpr Index kMemory = 200'000'000;
@@ -221,11 +244,8 @@ std::vector<Node> share_out(Node root, Explorer& explorer) {
                                                kMemory / std::max<Index>(root.factor.bytes(), 1));
   std::multimap<double, Node, std::greater<>> waiting;
   const auto add = [&](Node&& node) {
-    double log_subsets = 0;
-    for (Index k = 0; k < std::min(node.room(), node.n_free / 2); ++k) {
-      log_subsets += std::log((node.n_free - k) / (k + 1.0));
-    }
-    if (node.room() > 0) waiting.emplace(log_subsets, std::move(node));
+    const double size = log_subsets(node);
+    if (node.room() > 0) waiting.emplace(size, std::move(node));
   };
   add(std::move(root));
   while (!waiting.empty() && std::ssize(waiting) < n_wanted) {
@@ -241,19 +261,71 @@ std::vector<Node> share_out(Node root, Explorer& explorer) {
   return nodes;
 }
 
+/// Splits the tree a level at a time, and keeps a sample of each level, in which a node stands for
+/// several. Those with more room are kept more often, as most of the work is below them.
+double estimate_work(Node root, Explorer& explorer) {
+  constexpr Index kSampleSize = 256;
+  struct Sampled {
+    Node node;
+    double weight, importance = 0;
+  };
+  Stream stream{Key(0)};
+  std::vector<Sampled> level, next;
+  level.push_back({std::move(root), 1});
+  double work = 0;
+  while (!level.empty()) {
+    next.clear();
+    double total = 0;
+    for (Sampled& parent : level) {
+      const double before = explorer.work();
+      Node with;
+      const bool is_split = explorer.split(parent.node, with);
+      work += parent.weight * (explorer.work() - before);
+      for (Node* half : {&with, &parent.node}) {
+        if (!is_split || half->room() <= 0) continue;
+        const double importance = parent.weight * std::exp(0.3 * log_subsets(*half));
+        total += importance;
+        next.push_back({std::move(*half), parent.weight, importance});
+      }
+    }
+    level.clear();
+    double tick = stream.uniform();
+    for (Sampled& child : next) {
+      const double chance = std::ssize(next) <= kSampleSize
+                                ? 1
+                                : std::min(kSampleSize * child.importance / total, 1.0);
+      if ((tick -= chance) >= 0) continue;
+      tick += 1;
+      level.push_back({std::move(child.node), child.weight / chance});
+    }
+  }
+  return work;
+}
+
 }  // namespace
 
-Subsets exhaustive_search(const SubsetProblem& problem, Index max_size,
-                          const Indices& first_guess) {
+std::optional<Subsets> exhaustive_search(const SubsetProblem& problem, Index max_size,
+                                         const Indices& first_guess, double max_work) {
   const Layout layout = without_idle_columns(problem);
   Records records(problem, layout, max_size);
   for (Index size = 1; size <= std::min(max_size, std::ssize(first_guess)); ++size) {
     records.offer({first_guess.begin(), first_guess.begin() + size});
   }
   std::vector<Explorer> explorers(available_threads(), Explorer(records, max_size));
+  if (std::isfinite(max_work)) {
+    // The start of the search finds records near the final ones, on which the estimate rests.
+    constexpr double kPilotWork = 1e8;
+    Node root = root_of(problem, layout, max_size);
+    if (explorers[0].explore(root, kPilotWork)) return records.finish();
+    const double work = estimate_work(root_of(problem, layout, max_size), explorers[0]);
+    if (work > max_work) return std::nullopt;
+  }
   std::vector<Node> nodes = share_out(root_of(problem, layout, max_size), explorers[0]);
-  parallel_for(std::ssize(nodes),
-               [&](Index task, int worker) { explorers[worker].explore(nodes[task]); });
+  std::atomic<bool> gave_up = false;
+  parallel_for(std::ssize(nodes), [&](Index task, int worker) {
+    if (!gave_up && !explorers[worker].explore(nodes[task], 4 * max_work)) gave_up = true;
+  });
+  if (gave_up) return std::nullopt;
   return records.finish();
 }
 

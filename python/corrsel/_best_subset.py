@@ -28,8 +28,10 @@ if TYPE_CHECKING:
 
 # Without max_size, a forward search among more than twice this many features starts at this size.
 _FIRST_SIZE = 32
-# Beyond this, fitting the full model only for Cp's sake would take longer than a forward search.
+# Beyond these, fitting the full model only for the table's Cp would take longer than a forward
+# search: a number of columns, and unless Cp is the criterion, of rows x columns².
 _MOST_FULL_COLUMNS = 500
+_MOST_FULL_WORK = 10**8
 
 
 class BestSubset(RegressorMixin, Selector, Estimator):
@@ -43,13 +45,15 @@ class BestSubset(RegressorMixin, Selector, Estimator):
     method : {"auto", "exhaustive", "forward", "backward"}, default="auto"
         "auto" is exhaustive up to 40 columns (24 with fewer than twice as many rows), else forward.
     criterion : {"bic", "ebic", "aic", "aicc", "cp", "adjusted_r2", "r2", "cv", "cv_1se"}
-        "r2" takes the largest size. "cv" repeats the search in each fold; `groups` need it.
+        What chooses the size; "bic" by default. "r2" takes the largest. "cv" repeats the search in
+        each fold; `groups` need it.
     max_size : int, optional
         The most features, apart from `keep`. By default all, or half the rows if the full model
         cannot be fitted. A forward search of many features stops well past the chosen size.
     keep : names, positions or mask, optional
         Covariates that are in every model.
     cv : int, splitter or list of (train, test), default=10
+        The folds of "cv" and "cv_1se".
     random_state : int, generator or None, default=0
         Shuffles the folds.
     n_jobs : int, optional
@@ -68,9 +72,12 @@ class BestSubset(RegressorMixin, Selector, Estimator):
     size_limit_ : int
         The largest size that competed. With more than half as many columns as rows, the criteria
         would choose a fit to the noise, so this is the size up to which the fit beats chance.
-    coef_, intercept_ : ndarray, float
+    coef_ : ndarray of shape (n_columns,)
         The fit at `size_`. A categorical feature's first level is its reference.
     coef_names_ : ndarray of str
+        The columns that `coef_` follows: a categorical feature has one for each level.
+    intercept_ : float
+        That of the same fit.
     scores_ : ndarray of shape (n_features,)
         The share of sizes whose subset has the feature, plus 1 if it is selected.
     """
@@ -110,7 +117,11 @@ class BestSubset(RegressorMixin, Selector, Estimator):
         largest = self._largest_size(n)
         require_feasible(self.method_, n, n_columns, int((~self._kept).sum()), largest)
         is_cv = self.criterion in CV_RULES
-        folds = make_folds(self.cv, features, outcome, self.random_state) if is_cv else []
+        folds = (
+            make_folds(self.cv, features, outcome, self.random_state, "Or use criterion='bic'.")
+            if is_cv
+            else []
+        )
         grows = self.method_ == "forward" and self.max_size is None and largest > 2 * _FIRST_SIZE
         depth = _FIRST_SIZE if grows else largest
         full_noise = self._full_noise(features, outcome.values)
@@ -146,7 +157,11 @@ class BestSubset(RegressorMixin, Selector, Estimator):
         return largest if self._n_columns() <= n - 2 else min(largest, (n - n_kept) // 2)
 
     def _full_noise(self, features: Features, y: Floats) -> float | None:
-        if self._n_columns() > min(len(y) - 2, _MOST_FULL_COLUMNS):
+        n, width = len(y), self._n_columns()
+        is_wanted = self.criterion == "cp" or self.method_ != "forward" or width <= 100
+        if width > min(n - 2, _MOST_FULL_COLUMNS):
+            return None
+        if not is_wanted and n * width**2 > _MOST_FULL_WORK:
             return None
         return noise_share(full_fit(features, y, self._kept), 0, len(y))
 

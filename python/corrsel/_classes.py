@@ -23,14 +23,9 @@ def read_classes(y: Any, features: Features, groups: Any) -> Outcome:
     return outcome
 
 
-def subjects_of(outcome: Outcome) -> Ints:
-    """Each row's subject; without groups, each row is its own."""
-    return np.arange(len(outcome.values)) if outcome.subjects is None else outcome.subjects
-
-
 def subjects_per_class(outcome: Outcome) -> Ints:
     n = len(outcome.values)
-    return np.bincount(np.unique(outcome.values.astype(np.intp) * n + subjects_of(outcome)) // n)
+    return np.bincount(np.unique(outcome.values.astype(np.intp) * n + outcome.subject_of) // n)
 
 
 def read_known_labels(name: str, y: Any, features: Features, classes: NDArray[Any]) -> NDArray[Any]:

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from . import plots
 from ._base import Estimator, Selector
-from ._classes import read_classes, read_known_labels, subjects_of
+from ._classes import read_classes, read_known_labels
 from ._features import Features, read_features
 from ._folds import make_folds
 from ._naive_bayes import NaiveBayes, first_best, varies
@@ -75,7 +75,8 @@ class DNetPRO(Selector, ClassifierMixin, Estimator):
         The share of samples that a feature's best pair gets right; 0 outside the graph.
     classifier_ : object
         The classifier, fitted on the selected columns.
-    classes_ : ndarray
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
     """
 
     def __init__(
@@ -120,7 +121,7 @@ class DNetPRO(Selector, ClassifierMixin, Estimator):
         self.classes_ = np.asarray(outcome.classes)
         if X_val is None and y_val is None:
             accuracy_of = self._training_accuracy(features, outcome)
-            margin = self.tie_margin / np.sqrt(subjects_of(outcome).max() + 1)
+            margin = self.tie_margin / np.sqrt(outcome.subject_of.max() + 1)
         else:
             accuracy_of = self._validation_accuracy(features, outcome, X_val, y_val)
             margin = 0
@@ -179,7 +180,9 @@ class DNetPRO(Selector, ClassifierMixin, Estimator):
             return lambda columns: np.mean(
                 first_best(core.held_out_log_posteriors(matrix, columns, samples)) == outcome.values
             )
-        folds = make_folds(self.cv, features, outcome, self.random_state)
+        folds = make_folds(
+            self.cv, features, outcome, self.random_state, "Or give classifier=None."
+        )
         truth = self._labels(outcome)[np.concatenate([test for _, test in folds])]
 
         def accuracy(columns: Ints) -> float:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 
-from ._classes import read_classes, subjects_of
+from ._classes import read_classes
 from ._features import Features, read_features
 from ._native import core
 from ._options import first_few, thread_count
@@ -39,6 +39,11 @@ def lpocv_auc(
         Each row's subject. Both rows' whole subjects are then left out.
     n_jobs : int, optional
         Threads; None takes what OpenMP allows.
+
+    Returns
+    -------
+    float
+        Between 0 and 1.
     """
     features = read_features(X)
     outcome = read_two_classes(y, features, groups)
@@ -49,7 +54,7 @@ def lpocv_auc(
             f"has {n_columns:,}. TSM chooses a few, and reports an AUC that allows for the choice."
         )
     model = judge_model(
-        features.columns(slice(None)), outcome.values, subjects_of(outcome), thread_count(n_jobs)
+        features.columns(slice(None)), outcome.values, outcome.subject_of, thread_count(n_jobs)
     )
     warn_if_failed(model.n_failed)
     return model.lpocv_auc

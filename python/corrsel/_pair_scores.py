@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ._classes import read_classes, subjects_of
+from ._classes import read_classes
 from ._features import Features, as_frame, read_features
 from ._native import core
 from ._options import check_count, thread_count
@@ -48,6 +48,7 @@ def pair_scores(
     n_jobs : int, optional
         Threads; None takes what OpenMP allows.
     progress : bool or "auto", default="auto"
+        "auto" shows a bar in a terminal or notebook, after a second.
 
     Returns
     -------
@@ -81,7 +82,7 @@ def count_pairs(columns: Ints) -> int:
 
 
 def samples_of(outcome: Outcome) -> core.Samples:
-    return core.Samples(outcome.values.astype(np.intp), subjects_of(outcome))
+    return core.Samples(outcome.values.astype(np.intp), outcome.subject_of)
 
 
 def best_pairs(

@@ -40,9 +40,9 @@ class SpikeProblem:
         n_threads: int,
     ) -> None:
         n = features.n_rows
-        self._outcome, self._kept = outcome, np.flatnonzero(kept)
+        self._outcome, self.kept = outcome, np.flatnonzero(kept)
         self._two_classes = outcome.family == "binomial"
-        self._basis = basis = covariate_basis(features.columns(self._kept))
+        self._basis = basis = covariate_basis(features.columns(self.kept))
         if n - basis.shape[1] < 3:
             raise ValueError(
                 f"SpikeSlab needs at least 3 samples more than the {basis.shape[1]} independent "
@@ -183,11 +183,11 @@ class SpikeProblem:
             unit_coefs, units.lengths[columns], out=np.zeros(unit_coefs.shape), where=varies
         )
         if self._basis.size:
-            loadings = units.loadings[:, self._kept]
+            loadings = units.loadings[:, self.kept]
             lengths = np.maximum(np.linalg.norm(loadings, axis=0), 1e-300)
             wanted = fixed[1:, None] - units.loadings[:, columns] @ coefs.T
             solution = linalg.lstsq(loadings / lengths, wanted, cond=1e-7)[0]
-            coefs[:, np.searchsorted(columns, self._kept)] = solution.T / lengths
+            coefs[:, np.searchsorted(columns, self.kept)] = solution.T / lengths
         intercepts = fixed[0] * self._fixed[0, 0] - coefs @ units.means[columns]
         return self._y_scale * coefs, self._y_scale * intercepts
 

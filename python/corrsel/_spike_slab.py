@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse, special
+from scipy import special
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags, Tags
@@ -19,6 +19,7 @@ from . import plots
 from ._base import Estimator, Selector
 from ._correlates import Correlates, best_features
 from ._features import Features
+from ._limits import check_entries
 from ._model_setup import read_feature_weights
 from ._native import core
 from ._options import (
@@ -33,20 +34,27 @@ from ._options import (
 from ._outcome import Outcome, read_outcome
 from ._progress import progress_bar
 from ._spike_model import MAX_SLAB_VARIANCE, SpikeProblem
-from ._types import Floats, Mask
+from ._spike_posterior import (
+    LatentSpread,
+    draws_of,
+    feature_probabilities,
+    feature_sets,
+    within_fdr,
+)
+from ._types import Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MAX_CHAINS = 256
+# Chains x (columns + rows). Each takes about 50 bytes.
+MAX_CHAIN_ENTRIES = 40_000_000
 MIN_STEPS = 3_000
 ALWAYS_IN_A_SET = 0.9
 # Up to this many columns, computing all their inner products is cheaper than those that are needed.
 MAX_GRAM_COLUMNS = 2_000
 # A factor on the length of the shortlists among which the chains move.
 LIST_SCALE = 1.0
-# Draws that `predict_proba` takes its uncertainty from.
-N_PREDICTIVE_DRAWS = 200
 
 
 class SpikeSlab(Selector, Estimator):
@@ -80,14 +88,17 @@ class SpikeSlab(Selector, Estimator):
     min_correlation : float, default=0.5
         The least absolute correlation between two features of a credible set.
     n_chains : int, default=4
+        Chains, whose spread gives the standard errors. At least 2.
     tol : float, default=0.1
         The chains run until no probability has a larger standard error.
     max_steps : int, default=100_000
         For each chain. If they still disagree then, a ConvergenceWarning says so.
     family : {"auto", "gaussian", "binomial"}, default="auto"
+        The kind of y. "auto" takes labels or two values as classes.
     keep : names, positions or mask, optional
         Covariates that stay in every model.
     random_state : int, generator or None
+        Seeds the chains. The result does not depend on the number of threads.
     n_jobs : int, optional
         Threads; None takes what OpenMP allows.
     progress : bool or "auto", default="auto"
@@ -104,15 +115,22 @@ class SpikeSlab(Selector, Estimator):
         set, even one that falls short of `coverage`.
     set_probabilities_, set_correlations_ : ndarray of shape (len(credible_sets_),)
         The probability that a set holds a true feature, and its smallest absolute correlation.
-    coef_, coef_names_, intercept_
+    coef_ : ndarray of shape (n_columns,)
         Posterior means over all models, on X's scale; for two classes, of the probit.
+    coef_names_ : ndarray of str
+        The columns that `coef_` follows: a categorical feature has one for each level.
+    intercept_ : float
+        The posterior mean.
     outlier_probabilities_ : ndarray of shape (n_samples,)
+        All 0 for two classes, or unless `robust`.
     slab_variance_ : float
         The posterior's geometric mean.
     n_steps_ : int
         For each chain.
     converged_ : bool
+        Whether every standard error is within `tol`.
     family_ : str
+        "gaussian" or "binomial".
     classes_ : ndarray of shape (2,)
         For two classes.
     """
@@ -169,18 +187,17 @@ class SpikeSlab(Selector, Estimator):
             n_threads,
         )
         result = self._sample(problem, n_threads)
-        draws = sparse.csr_array(
-            (result["coefs"], result["columns"], result["starts"]),
-            shape=(len(result["weights"]), len(problem.varies)),
-        )
-        probabilities = self._feature_probabilities(result, draws)
+        probabilities = feature_probabilities(result, encoding)
         self.inclusion_probabilities_ = np.where(self._kept, 1.0, probabilities)
         self.standard_errors_ = encoding.by_feature(result["errors"])
         self.outlier_probabilities_, self.n_steps_ = result["outliers"], result["n_steps"]
         self.slab_variance_ = float(np.exp(result["slab"] @ np.log(problem.slab_variances)))
         self._selected = probabilities > 0.5 if fdr is None else within_fdr(probabilities, fdr)
-        self._set_credible_sets(result["sets"])
-        self._set_coefficients(problem, result, draws)
+        sets = feature_sets(result, encoding, probabilities, min(self.coverage, ALWAYS_IN_A_SET))
+        self.credible_sets_ = [members for members, _, _ in sets]
+        self.set_probabilities_ = np.array([probability for _, probability, _ in sets])
+        self.set_correlations_ = np.array([correlation for _, _, correlation in sets])
+        self._set_coefficients(problem, result)
         best = best_features(probabilities, self._selected.sum())
         self._strongest = encoding.strongest(result["probabilities"])
         self._correlates = Correlates(problem.units, encoding, best, self._strongest[best])
@@ -220,9 +237,12 @@ class SpikeSlab(Selector, Estimator):
             slab_variance,
         )
         max_steps = check_count("max_steps", self.max_steps, 100)
+        n_chains = check_count("n_chains", self.n_chains, 2, MAX_CHAINS)
+        shape = n_chains, sum(problem.units.values.shape)
+        check_entries("The chains", shape, "Use fewer chains or features.", MAX_CHAIN_ENTRIES)
         sampler = core.SamplerOptions(
             draw_seed(self.random_state),
-            check_count("n_chains", self.n_chains, 2, MAX_CHAINS),
+            n_chains,
             min(MIN_STEPS, max_steps),
             max_steps,
             check_number("tol", self.tol, 0, 1),
@@ -256,50 +276,13 @@ class SpikeSlab(Selector, Estimator):
         owners = encoding.feature_of
         return (weights / weights.max() / np.bincount(owners))[owners]
 
-    def _feature_probabilities(self, result: core.Posterior, draws: Any) -> Floats:
-        encoding, by_column = self._encoding, result["probabilities"]
-        if not encoding.levels:
-            return np.array(by_column)
-        # That any indicator is in comes from the draws, within what the indicators' own allow.
-        owners = encoding.feature_of[draws.indices]
-        present = sparse.csr_array(
-            (np.ones(len(owners)), owners, draws.indptr.copy()),
-            shape=(draws.shape[0], encoding.n_features),
-        )
-        present.sum_duplicates()
-        most = np.minimum(encoding.by_feature(by_column, np.add), 1)
-        return np.clip(result["weights"] @ (present > 0), encoding.by_feature(by_column), most)
-
-    def _set_credible_sets(self, by_column: list[Any]) -> None:
-        owners, probabilities = self._encoding.feature_of, self.inclusion_probabilities_
-        sets, taken = [], self._kept.copy()
-        for columns, probability, correlation in by_column:
-            members = pd.unique(owners[columns])
-            # Two indicators of one feature may each have a set.
-            if not taken[members].any():
-                sets.append((members, max(probability, *probabilities[members]), correlation))
-                taken[members] = True
-        likely = probabilities > min(self.coverage, ALWAYS_IN_A_SET)
-        sets += [(np.array([j]), probabilities[j], 1.0) for j in np.flatnonzero(likely & ~taken)]
-        sets.sort(key=lambda entry: -entry[1])
-        self.credible_sets_ = [entry[0] for entry in sets]
-        self.set_probabilities_ = np.array([entry[1] for entry in sets])
-        self.set_correlations_ = np.array([entry[2] for entry in sets])
-
-    def _set_coefficients(self, problem: SpikeProblem, result: core.Posterior, draws: Any) -> None:
-        weights = result["weights"]
-        unit_coefs = weights @ draws
+    def _set_coefficients(self, problem: SpikeProblem, result: core.Posterior) -> None:
+        unit_coefs = result["weights"] @ draws_of(result)
         self.coef_, self.intercept_ = problem.coefficients(unit_coefs, result["direction_effects"])
         self.coef_names_ = self._encoding.column_names
         self._signs = np.sign(unit_coefs).astype(int)
-        if self.family_ != "binomial":
-            return
-        ticks = (np.arange(N_PREDICTIVE_DRAWS) + 0.5) / N_PREDICTIVE_DRAWS
-        thinned = draws[np.searchsorted(np.cumsum(weights), ticks)]
-        used = np.union1d(thinned.indices, np.flatnonzero(self._kept[self._encoding.feature_of]))
-        deviations = thinned[:, used].toarray() - unit_coefs[used]
-        self._deviations = used, *problem.to_scale(used, deviations)
-        self._noise_variance = 1 + problem.subject_variance(result["levels"])
+        if self.family_ == "binomial":
+            self._spread = LatentSpread.of(result, problem, unit_coefs)
 
     def _warn_of_disagreement(self) -> None:
         errors = self.standard_errors_
@@ -325,9 +308,7 @@ class SpikeSlab(Selector, Estimator):
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The probabilities of `classes_` for new subjects, allowing for doubt about the model."""
         features = self._read_fitted(X)
-        columns, coefs, intercepts = self._deviations
-        doubt = (features.columns(columns) @ coefs.T + intercepts).var(axis=1)
-        probit = self._linear_predictor(features) / np.sqrt(self._noise_variance + doubt)
+        probit = self._linear_predictor(features) / self._spread.standard_deviations(features)
         return special.ndtr(np.c_[-probit, probit])
 
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
@@ -372,11 +353,3 @@ class SpikeSlab(Selector, Estimator):
             tags.estimator_type = "classifier"
             tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
-
-
-def within_fdr(probabilities: Floats, fdr: float) -> Mask:
-    """The largest top set whose mean chance of being false is at most fdr. Ties stay together."""
-    ranked = np.sort(probabilities)[::-1]
-    allowed = np.cumsum(1 - ranked) <= fdr * np.arange(1, len(ranked) + 1)
-    allowed &= ranked > np.r_[ranked[1:], 0]
-    return probabilities >= ranked[allowed].min(initial=np.inf)

@@ -16,6 +16,10 @@ from ._types import Floats, Ints, Mask
 MAX_ENUMERATION = 3e12
 # The more rows, the more the bounds cut off: (rows per column, most columns, most subsets).
 MAX_BOUNDED = ((0, 45, math.inf), (1, 60, math.inf), (2, 80, math.inf), (2, 128, 1e13))
+# Within those sizes, the work depends on y. This much takes about half an hour on one core.
+MAX_SEARCH_WORK = 2e12
+# Up to this many multiplications, a QR decomposition is too quick to be worth replacing.
+_SMALL_FACTOR = 10**7
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,17 @@ def search(
     if method == "forward" or max_size <= 1:
         return _Table(features, y, kept, free[order]).fit(_beginnings(list(range(len(order)))))
     table = _Table(features.densified("Exhaustive search"), y, kept, free)
-    return table.fit(core.exhaustive_search(table.problem, max_size, order, n_threads))
+    is_unsure = 30 < len(free) <= max(most for _, most, _ in MAX_BOUNDED)
+    max_work = MAX_SEARCH_WORK if is_unsure else math.inf
+    subsets = core.exhaustive_search(table.problem, max_size, order, max_work, n_threads)
+    if subsets is None:
+        raise ValueError(
+            f"An exhaustive search of {len(free):,} features up to size {max_size} would not "
+            "finish: so many subsets fit this y about equally well that it would pass the limit "
+            "of about half an hour's work for one core. Use a smaller max_size, or "
+            "method='forward'."
+        )
+    return table.fit(subsets)
 
 
 def full_fit(features: Features, y: Floats, kept: Mask) -> SubsetPath:
@@ -118,11 +132,17 @@ class _Table:
     def __init__(self, features: Features, y: Floats, kept: Mask, free: Ints) -> None:
         self._free = free
         self._columns, starts = _layout(features.encoding, kept, free)
-        units, self._means, self._lengths = unit_columns(features.columns(self._columns))
-        unit_y, self._y_mean, self._y_length = _unit(y)
-        table = np.empty((len(y), len(self._columns) + 1), order="F")
-        table[:, :-1], table[:, -1] = units, unit_y
-        factor = linalg.qr(table, mode="raw", overwrite_a=True, check_finite=False)[1]
+        width = len(self._columns)
+        table = np.empty((len(y), width + 1), order="F")
+        self._means, self._lengths = np.empty(width), np.empty(width)
+        # In bands, so that the table is the only copy of a tall X.
+        for first in range(0, width, 32):
+            band = slice(first, min(first + 32, width))
+            table[:, band], self._means[band], self._lengths[band] = unit_columns(
+                features.columns(self._columns[band])
+            )
+        table[:, -1], self._y_mean, self._y_length = _unit(y)
+        factor = _triangular_factor(table)
         self.problem = core.SubsetProblem(factor, core.Layout(np.arange(starts[-1]), starts))
 
     def fit(self, subsets: list[list[int]]) -> SubsetPath:
@@ -137,6 +157,17 @@ class _Table:
             coefs[:, used],
             self._y_mean - coefs @ self._means,
         )
+
+
+def _triangular_factor(table: Floats) -> Floats:
+    """R of the table's QR decomposition. The table may be overwritten."""
+    n, width = table.shape
+    if n > 2 * width and n * width**2 > _SMALL_FACTOR:
+        # Cholesky's way is several times faster, but squares the condition number.
+        factor, failed = linalg.lapack.dpotrf(linalg.blas.dsyrk(1.0, table, trans=1))
+        if not failed and linalg.svdvals(factor)[-1] > 1e-2:
+            return factor
+    return linalg.qr(table, mode="raw", overwrite_a=True, check_finite=False)[1]
 
 
 def _layout(encoding: Encoding, kept: Mask, free: Ints) -> tuple[Ints, Ints]:

@@ -17,9 +17,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import plots
 from ._base import Estimator, Selector
-from ._classes import subjects_of, subjects_per_class
+from ._classes import subjects_per_class
 from ._features import Features
-from ._folds import Fold, make_folds
+from ._folds import Fold, check_fold_count, make_folds
 from ._lpocv import (
     MAX_MODEL_COLUMNS,
     count_case_control_pairs,
@@ -63,10 +63,15 @@ class TSM(Selector, ClassifierMixin, Estimator):
     k : int, default=4
         The most features in a model, besides `keep`.
     correlation : {"spearman", "pearson"}, default="spearman"
+        The kind of correlation that the thresholds apply to.
     case : label, optional
         The class of the cases; by default the larger label.
     keep : names, positions or mask, optional
         Covariates for every model. A feature is then ranked by the AUC of these plus itself.
+    max_clustered : int or None, default=20_000
+        `clusters_` and the lists of representatives cover this many of the best features, or as
+        many as hold every model's. The models and AUCs do not depend on it. None covers all, at a
+        cost that grows with the square of their number.
     cv : int, splitter, list of splits or None, default=5
         The folds of the nested AUC; None skips it.
     n_repeats : int, default=5
@@ -88,17 +93,23 @@ class TSM(Selector, ClassifierMixin, Estimator):
         The AUC on test rows when the whole fit, with its choice of threshold, is repeated in each
         fold. This is the figure to report.
     threshold_ : float
+        That of the selected model.
     clusters_ : DataFrame
         By feature, best first, and threshold: the feature's representative.
     models_ : dict
         By threshold: the model, with `coef` (a Series by name) and `intercept`.
     coef_ : ndarray of shape (1, n_columns)
         The selected model's coefficients by `coef_names_`, for the log odds of `classes_[1]`.
+    coef_names_ : ndarray of str
+        The columns that `coef_` follows: a categorical feature has one for each level.
     intercept_ : ndarray of shape (1,)
+        The selected model's.
     scores_ : ndarray of shape (n_features,)
         Each feature's AUC, in its better direction.
     classes_ : ndarray of shape (2,)
+        The labels, sorted.
     case_ : label
+        The one that was taken for the cases.
     """
 
     def __init__(
@@ -109,6 +120,7 @@ class TSM(Selector, ClassifierMixin, Estimator):
         correlation: str = "spearman",
         case: Any = None,
         keep: Any = None,
+        max_clustered: int | None = 20_000,
         cv: Any = 5,
         n_repeats: int = 5,
         random_state: Any = 0,
@@ -120,6 +132,7 @@ class TSM(Selector, ClassifierMixin, Estimator):
         self.correlation = correlation
         self.case = case
         self.keep = keep
+        self.max_clustered = max_clustered
         self.cv = cv
         self.n_repeats = n_repeats
         self.random_state = random_state
@@ -169,7 +182,7 @@ class TSM(Selector, ClassifierMixin, Estimator):
         return Search(
             features,
             is_case=(outcome.values == code).astype(np.float64),
-            subjects=subjects_of(outcome),
+            subjects=outcome.subject_of,
             kept=kept,
             thresholds=thresholds,
             k=k,
@@ -184,13 +197,14 @@ class TSM(Selector, ClassifierMixin, Estimator):
             return []
         if isinstance(cv, Integral):
             cv = min(check_count("cv", cv, 2), int(subjects_per_class(outcome).min()))
+            check_fold_count(cv * n_repeats, features.n_rows)
         else:
             n_repeats = 1
         rng = np.random.default_rng(draw_seed(self.random_state))
         folds = [
             (train, test)
             for _ in range(n_repeats)
-            for train, test in make_folds(cv, features, outcome, rng)
+            for train, test in make_folds(cv, features, outcome, rng, "Or give cv=None.")
             if count_case_control_pairs(outcome.values[test])
         ]
         if not folds:
@@ -200,9 +214,17 @@ class TSM(Selector, ClassifierMixin, Estimator):
             )
         return folds
 
+    def _to_cluster(self, ranking: Ranking, panels: list[Panel]) -> Ints:
+        """The head of the ranking that `clusters_` covers."""
+        if self.max_clustered is None:
+            return ranking.order
+        chosen = np.isin(ranking.order, np.concatenate([panel.chosen for panel in panels]))
+        last = np.flatnonzero(chosen).max(initial=0)
+        return ranking.order[: max(check_count("max_clustered", self.max_clustered, 1), last + 1)]
+
     def _tabulate(self, search: Search, ranking: Ranking, panels: list[Panel]) -> dict[str, Any]:
         """The columns of `results_`, by rising threshold. Also sets `clusters_` and `models_`."""
-        names, order = self._encoding.column_names, ranking.order
+        names, order = self._encoding.column_names, self._to_cluster(ranking, panels)
         owners = order[search.representatives(ranking.rows, order)]
         self.clusters_ = pd.DataFrame(
             names[owners].T,
@@ -266,7 +288,8 @@ class TSM(Selector, ClassifierMixin, Estimator):
         self._strongest = encoding.strongest(ranking.aucs)
         self._signs = np.sign(np.nan_to_num(ranking.strengths)).astype(int)
         self._representatives = np.full(len(self.coef_names_), None, dtype=object)
-        self._representatives[ranking.order] = self.clusters_[self.threshold_]
+        clustered = ranking.order[: len(self.clusters_)]
+        self._representatives[clustered] = self.clusters_[self.threshold_]
         self.scores_ = ranking.aucs[self._strongest] * ~self._kept
 
     def decision_function(self, X: ArrayLike, threshold: float | None = None) -> Floats:
@@ -282,11 +305,11 @@ class TSM(Selector, ClassifierMixin, Estimator):
         return features.columns(model.columns) @ model.coef.to_numpy() + model.intercept
 
     def predict_proba(self, X: ArrayLike, threshold: float | None = None) -> Floats:
-        """The probability of each of `classes_`."""
+        """The probability of each of `classes_`; `threshold` as in `predict`."""
         return expit(np.outer(self.decision_function(X, threshold), [-1, 1]))
 
     def predict(self, X: ArrayLike, threshold: float | None = None) -> NDArray[Any]:
-        """The more probable class."""
+        """The more probable class, by the selected model or that of another threshold."""
         is_second = self.decision_function(X, threshold) > 0
         return self.classes_[is_second.astype(np.intp)]
 

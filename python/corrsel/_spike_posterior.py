@@ -1,0 +1,90 @@
+"""Reads the sampler's results, which are by column, for the features and for prediction."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ._features import Encoding, Features
+from ._native import core
+from ._spike_model import SpikeProblem
+from ._types import Floats, Ints, Mask
+
+# Draws that `predict_proba` takes its uncertainty from.
+N_PREDICTIVE_DRAWS = 200
+
+
+def draws_of(result: core.Posterior) -> sparse.csr_array:
+    """Draws x columns: the coefficients on unit columns."""
+    return sparse.csr_array(
+        (result["coefs"], result["columns"], result["starts"]),
+        shape=(len(result["weights"]), len(result["probabilities"])),
+    )
+
+
+def feature_probabilities(result: core.Posterior, encoding: Encoding) -> Floats:
+    by_column = result["probabilities"]
+    if not encoding.levels:
+        return np.array(by_column)
+    # That any indicator is in comes from the draws, within what the indicators' own allow.
+    owners = encoding.feature_of[result["columns"]]
+    present = sparse.csr_array(
+        (np.ones(len(owners)), owners, result["starts"].copy()),
+        shape=(len(result["weights"]), encoding.n_features),
+    )
+    present.sum_duplicates()
+    most = np.minimum(encoding.by_feature(by_column, np.add), 1)
+    return np.clip(result["weights"] @ (present > 0), encoding.by_feature(by_column), most)
+
+
+def feature_sets(
+    result: core.Posterior, encoding: Encoding, probabilities: Floats, always_above: float
+) -> list[tuple[Ints, float, float]]:
+    """Each credible set's features, probability and least correlation, likeliest first."""
+    sets: list[Any] = []
+    taken = np.zeros(encoding.n_features, dtype=bool)
+    for columns, probability, correlation in result["sets"]:
+        members = pd.unique(encoding.feature_of[columns])
+        # Two indicators of one feature may each have a set.
+        if not taken[members].any():
+            sets.append((members, max(probability, *probabilities[members]), correlation))
+            taken[members] = True
+    left_out = np.flatnonzero((probabilities > always_above) & ~taken)
+    sets += [(np.array([j]), probabilities[j], 1.0) for j in left_out]
+    return sorted(sets, key=lambda entry: -entry[1])
+
+
+def within_fdr(probabilities: Floats, fdr: float) -> Mask:
+    """The largest top set whose mean chance of being false is at most fdr. Ties stay together."""
+    ranked = np.sort(probabilities)[::-1]
+    allowed = np.cumsum(1 - ranked) <= fdr * np.arange(1, len(ranked) + 1)
+    allowed &= ranked > np.r_[ranked[1:], 0]
+    return probabilities >= ranked[allowed].min(initial=np.inf)
+
+
+@dataclass(frozen=True)
+class LatentSpread:
+    """How far a new subject's latent y may be from the model-averaged prediction."""
+
+    noise_variance: float
+    # For each of a few draws, its departure from the mean: on these columns, and in the intercept.
+    columns: Ints
+    coefs: Floats
+    intercepts: Floats
+
+    @classmethod
+    def of(cls, result: core.Posterior, problem: SpikeProblem, mean: Floats) -> Self:
+        """`mean` has the posterior mean of the coefficients on unit columns."""
+        ticks = (np.arange(N_PREDICTIVE_DRAWS) + 0.5) / N_PREDICTIVE_DRAWS
+        thinned = draws_of(result)[np.searchsorted(np.cumsum(result["weights"]), ticks)]
+        used = np.union1d(thinned.indices, problem.kept)
+        departures = problem.to_scale(used, thinned[:, used].toarray() - mean[used])
+        return cls(1 + problem.subject_variance(result["levels"]), used, *departures)
+
+    def standard_deviations(self, features: Features) -> Floats:
+        doubt = (features.columns(self.columns) @ self.coefs.T + self.intercepts).var(axis=1)
+        return np.sqrt(self.noise_variance + doubt)
