@@ -256,7 +256,7 @@ def test_a_search_that_noise_would_prolong_is_refused():
     X, noise = rng.normal(size=(200, 80)), rng.normal(size=200)
     with pytest.raises(ValueError, match=r"would not finish.*half an hour"):
         cs.BestSubset("exhaustive").fit(X, noise)
-    assert cs.BestSubset("exhaustive").fit(X, X.sum(axis=1) + noise / 100).size_ == 80
+    assert cs.BestSubset("exhaustive").fit(X, X @ 0.9 ** np.arange(80) + noise / 1e6).size_ == 80
 
 
 def test_a_search_that_outlasts_its_pilot_is_still_exact(monkeypatch):
