@@ -104,6 +104,7 @@ CALLS = {
         n_resamples=10**5
     ).fit(*data(2000)),
     "SpikeSlab: `n_chains`": lambda: cs.SpikeSlab(n_chains=HUGE).fit(*data()),
+    "SpikeSlab: chains x features": lambda: cs.SpikeSlab(n_chains=256).fit(*data(10, 160_000)),
     "SpikeSlab: subjects in `groups`": lambda: cs.SpikeSlab().fit(
         *data(5000), groups=np.arange(5000) // 2
     ),
