@@ -39,6 +39,13 @@ def kronecker_lasso(X, Y, W, alpha, mask):
     return (lasso.coef_ / scales).reshape(X.shape[1], -1, order="F")
 
 
+def has_twin(X, W, mask):
+    """The coefficients whose column is parallel to another on these entries."""
+    Z = np.kron(W.T, X)[mask.ravel(order="F") == 1]
+    Z = Z / np.maximum(np.linalg.norm(Z, axis=0), 1e-300)
+    return ((np.abs(Z.T @ Z) > 1 - 1e-9).sum(axis=0) > 1).reshape(X.shape[1], -1, order="F")
+
+
 @pytest.mark.parametrize("whitening", ["none", "ar1", "arma", "toeplitz"])
 @pytest.mark.parametrize("kind", ["numeric", "labels", "reference"])
 def test_fits_on_all_entries_and_on_halves(kind, whitening):
@@ -65,7 +72,9 @@ def test_fits_on_all_entries_and_on_halves(kind, whitening):
         *(masks[0] * (X @ B @ W) for B in (coef.reshape(halves[0].shape), halves[0])), atol=1e-6
     )
     if whitening != "none":
-        assert np.abs(fit.frequencies_ - (halves != 0).mean(axis=0)).mean() < 0.005
+        untied = ~np.any([has_twin(X, W, mask) for mask in masks], axis=0)
+        assert untied.mean() > 0.5
+        assert np.abs(fit.frequencies_ - (halves != 0).mean(axis=0))[untied].mean() < 0.005
 
 
 @pytest.mark.parametrize("kind", ["numeric", "labels"])
