@@ -81,11 +81,21 @@ void watch_forks() {
 }
 
 void run_tasks(Index n_tasks, const std::function<void(Index, int)>& body) {
+  Index first = 0;
 #ifdef _OPENMP
-  const int n_threads = static_cast<int>(std::min<Index>(available_threads(), n_tasks));
+  // On a crowded machine each loop waits a time slice for its threads, which can dwarf its work. So
+  // after a loop that threads made slower, the caller works alone for a while.
+  static std::atomic<Clock::time_point> alone_until{};
+  while (available_threads() > 1 && first < n_tasks && Clock::now() < alone_until.load()) {
+    checkpoint();
+    body(first++, 0);
+  }
+  const int n_threads = static_cast<int>(std::min<Index>(available_threads(), n_tasks - first));
   if (n_threads > 1) {
     Job& job = *role.job;
-    std::atomic<Index> next = 0;
+    std::atomic<Index> next = first;
+    std::atomic<Clock::rep> worked = 0;
+    const auto started = Clock::now();
     std::atomic<int> finished = 0;
     std::exception_ptr failure;
 #pragma omp parallel num_threads(n_threads)
@@ -93,12 +103,14 @@ void run_tasks(Index n_tasks, const std::function<void(Index, int)>& body) {
       const int worker = omp_get_thread_num();
       const Job::Role outer = std::exchange(role, Job::Role{&job, worker == 0, true});
       try {
+        const auto busy_since = Clock::now();
         for (Index task; (task = next++) < n_tasks;) {
           checkpoint();
           body(task, worker);
         }
         // The caller keeps polling while the others finish long tasks.
         const auto idle_since = Clock::now();
+        worked += (idle_since - busy_since).count();
         while (worker == 0 && finished < omp_get_num_threads() - 1) {
           checkpoint();
           if (Clock::now() - idle_since < std::chrono::milliseconds(2)) {
@@ -114,10 +126,15 @@ void run_tasks(Index n_tasks, const std::function<void(Index, int)>& body) {
       role = outer;
     }
     if (failure) std::rethrow_exception(failure);
+    const auto lost = Clock::now() - started - Clock::duration(worked.load());
+    if (lost > std::chrono::milliseconds(1)) {
+      alone_until =
+          Clock::now() + std::min<Clock::duration>(20 * lost, std::chrono::milliseconds(100));
+    }
     return;
   }
 #endif
-  for (Index task = 0; task < n_tasks; ++task) {
+  for (Index task = first; task < n_tasks; ++task) {
     checkpoint();
     body(task, 0);
   }
