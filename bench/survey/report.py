@@ -59,11 +59,11 @@ def _lead(records: Records, job: Job, input: str) -> str:
     record = records.get((job.name, input), {})
     peers = {name: seconds for name, seconds in record.get("peers", {}).items() if seconds}
     if not peers or "seconds" not in record:
-        return ""
+        return "peer fails" * ("peer_error" in record)
     best = min(peers, key=peers.__getitem__)
     lead = peers[best] / record["seconds"]
     text = "> " * (peers[best] >= PATIENCE) + _number(lead) + f" {best}" * (len(job.peers) > 1)
-    return f"**{text}**" if lead < 1 else text
+    return f"**{text}**" if lead < 0.995 and peers[best] < PATIENCE else text
 
 
 def _rows(

@@ -24,15 +24,18 @@ def run_input(input_name: str, job_names: list[str], with_peers: bool, file: Pat
     with tempfile.TemporaryDirectory() as folder:
         variables = Variables(INPUTS[input_name], Path(folder))
         for name in job_names:
-            job, record = JOBS[name], {"job": name, "input": input_name}
+            job, record = JOBS[name], {"job": name, "input": input_name, "peers": {}}
             with warnings.catch_warnings(record=True, action="always") as caught:
                 try:
                     record |= measure(prepare(job.code, job.setup, variables))
                 except ValueError as error:
                     record["refused"] = str(error)
                 record["warnings"] = sorted({w.category.__name__ for w in caught})
-                peers = job.peers if with_peers else ()
-                record["peers"] = {peer.name: peer.time(variables) for peer in peers}
+                for peer in job.peers if with_peers else ():
+                    try:
+                        record["peers"][peer.name] = peer.time(variables)
+                    except (RuntimeError, EOFError) as error:
+                        record["peer_error"] = str(error)
             with file.open("a") as lines:
                 print(json.dumps(record), file=lines)
             outcome = record.get("refused") or f"{record['seconds']:.3g} s"
