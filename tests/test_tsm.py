@@ -229,4 +229,5 @@ def test_ranks_of_awkward_columns(kind):
     X = {"tied": X.round(), "heavy tails": np.exp(20 * X), "huge range": np.tanh(X) * 1e308}[kind]
     rows, columns = np.arange(0, 400, 2), np.array([4, 0, 3])
     ranks = core.column_ranks(core.dense_matrix(X), rows, columns, 1)
-    assert_array_equal(ranks, 2 * rankdata(X[rows][:, columns], axis=0) - 201)
+    # Older SciPy sums a column to look for NaN, which overflows here.
+    assert_array_equal(ranks, 2 * pd.DataFrame(X[rows][:, columns]).rank() - 201)
