@@ -174,4 +174,5 @@ def test_more_than_65536_columns(case):
     """
     found, kilobytes = map(int, run(code, case))
     assert found
-    assert kilobytes < 1e6
+    # AddressSanitizer holds freed memory back, so the peak then says nothing about corrsel's.
+    assert kilobytes < 1e6 or "libasan" in os.environ.get("LD_PRELOAD", "")
