@@ -26,10 +26,12 @@ class Job:
     powers: tuple[int, int] = (1, 1)
     # Its name in the scaling plots. These are the selectors' default fits.
     label: str = ""
+    # Whether a second thread is expected to pay. It is for every job with a label.
+    threaded: bool = False
 
     @property
     def should_use_threads(self) -> bool:
-        return bool(self.label) or self.code.startswith(("associate(", "evaluate("))
+        return bool(self.label) or self.threaded
 
     @property
     def quick_inputs(self) -> frozenset[str]:
@@ -263,6 +265,15 @@ def _studies() -> list[Job]:
     concordance = in_r(
         "survival", "concordance(Surv(survival[, 1], survival[, 2]) ~ y)", "survival", "y"
     )
+    threaded = [
+        Job("evaluate({'a': Lasso('bic')}, X, y)", SIZES | {"frame", "2 threads"}, (folds,)),
+        Job("evaluate({'a': StabilitySelection(n_resamples=10)}, X, two, cv=5, groups=subjects)"),
+        Job("associate(X, y)", SIZES | {"widest", "frame"}),
+        *(Job(f"associate(X, {y})") for y in ("two", "four", "survival")),
+        Job("associate(X, four, keep=[0, 1], groups=subjects)"),
+        Job("associate(X, counts, family='poisson')"),
+        Job("associate(X, survival, keep=[0, 1])"),
+    ]
     return [
         Job("Prepare('half-min', 'log-cpm', 1).fit_transform(m)", setup="m = 2 ** (values + 5)"),
         Job("export(m).save(folder / 'm'), load(folder / 'm').predict(X)", setup=_RIDGE),
@@ -271,14 +282,8 @@ def _studies() -> list[Job]:
             "m.predict_survival(X, [0.5, 1])",
             setup="m = export(CoxElasticNet('bic').fit(X, survival))",
         ),
-        Job("evaluate({'a': Lasso('bic')}, X, y)", SIZES | {"frame", "2 threads"}, (folds,)),
-        Job("evaluate({'a': StabilitySelection(n_resamples=10)}, X, two, cv=5, groups=subjects)"),
+        *(replace(job, threaded=True) for job in threaded),
         Job("m.summary(), m.gain()", setup="m = evaluate(Lasso('bic', keep=[0, 1]), X, y)"),
-        Job("associate(X, y)", SIZES | {"widest", "frame"}),
-        *(Job(f"associate(X, {y})") for y in ("two", "four", "survival")),
-        Job("associate(X, four, keep=[0, 1], groups=subjects)"),
-        Job("associate(X, counts, family='poisson')"),
-        Job("associate(X, survival, keep=[0, 1])"),
         Job("infer(Lasso('bic'), X, y)", SIZES | {"frame", "2 threads"}),
         Job("infer(LogisticElasticNet('bic'), X, two, 'split')"),
         Job("infer(None, X, y, 'full')", frozenset({"tiny", "tall"}), (ols,)),
