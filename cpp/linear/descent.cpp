@@ -25,32 +25,7 @@ void Descent::reset(bool prefer_sweeps, bool share_factor) {
 }
 
 bool Descent::solve(const DescentOptions& options) {
-  const bool again = options.forecast && forecast_.go_back_to(options.alpha);
-  const bool anticipates =
-      options.forecast && !again && by_factor_ && factor_.size() > 0 &&
-      forecast_.predict(options.alpha, options.n_before >= 2, factor_.is_rounded());
-  // With the entrants known, a quadratic loss needs no move ahead to look for them.
-  const bool exact_factor = choice_.factor_is_exact();
-  const bool stays = anticipates && set_.loss().is_quadratic();
-  options_ = options;
-  conditions_.set_penalties(set_, options.alpha, options.tolerance, options.refit);
-  objective_ = objective(set_.beta, set_.state);
-  start_ = set_.beta;
-  n_moves_ = 0;
-  if (!stays && !again && !set_.momentum.isZero(0)) {
-    // The path's last step predicts this one.
-    moves_[0].beta = set_.momentum;
-    if (options.n_before > 0 && start_eta_.size() > 0 && !is_tight()) {
-      moves_[0].eta = set_.state.eta - start_eta_;
-      moves_[0].error = 4 * Move::kRounding * set_.state.eta.norm();
-    } else {
-      moves_[0].compute_eta(set_);
-    }
-    n_moves_ = 1;
-  }
-  start_eta_ = set_.state.eta.leftCols(again ? 0 : set_.width());
-  if (n_moves_ > 0) accelerate();
-
+  begin(options);
   bool converged = false, by_factor = false;
   double swept = 0, target = 0;
   int n_stuck = 0;
@@ -59,14 +34,7 @@ bool Descent::solve(const DescentOptions& options) {
     // A sweep sees its own coordinates' violations, so the full gradient is needed less often.
     if (by_factor || swept <= target || iteration % 16 == 0 ||
         iteration >= options.max_iterations) {
-      if (iteration > 0 || !stays || options.n_before == 0) {
-        gradient_.update(iteration > 0 || options.n_before > 0, factor_.is_rounded(),
-                         conditions_.allowed);
-      }
-      const double worst = conditions_.measure(set_.beta, gradient_.values(), gradient_.error());
-      if (iteration == 0 && anticipates) {
-        conditions_.anticipate(set_.beta, gradient_.values(), forecast_.values());
-      }
+      const double worst = worst_violation(iteration);
       converged = worst <= 1;
       if (converged || iteration >= options.max_iterations || n_stuck > 3 ||
           !std::isfinite(worst)) {
@@ -82,34 +50,75 @@ bool Descent::solve(const DescentOptions& options) {
     // Repeated sweeps leave little to accelerate, and each old move is another pass over the rows.
     n_moves_ = std::min(n_moves_ + 1, choice_.n_sweeps() > 3 && !by_factor ? 1 : kMemory);
     if (by_factor) {
-      if (choice_.factor_is_stale()) {
-        // A ridge part that is a little ahead of alpha stays near it for twice as long.
-        const double lead = stays && iteration < 3 && !is_tight() ? 0.85 : 1;
-        factor_.refresh(lead * options.alpha, choice_.by_rows());
-        choice_.note_fresh_factor();
-      }
-      // Slow progress may be the fault of float32.
-      if (iteration >= (exact_factor ? 12 : 40) || n_stuck > 0) factor_.allow_rounding(false);
-      if (iteration == 0 && stays && !exact_factor) {
-        // The factor's ridge is that of another alpha. The last step tells what that would cost.
-        conditions_.violation.col(0) +=
-            (factor_.alpha() - options.alpha) * set_.l2.array() * set_.momentum.col(0).array();
-      }
-      factor_step_.propose(moves_[0]);
+      propose_on_factor(iteration, n_stuck > 0);
     } else {
       swept = sweep_step_.propose(choice_.n_sweeps(), moves_[0]);
       recompute_if_inexact(moves_[0]);
     }
     const double share = take_proposal();
     // A step that rests on a forecast may fail through no fault of the factor.
-    n_stuck = share == 0 && !(iteration == 0 && anticipates) ? n_stuck + 1 : 0;
+    n_stuck = share == 0 && !(iteration == 0 && has_forecast_) ? n_stuck + 1 : 0;
     if (share < 1 && by_factor) choice_.note_failed_factor_step();
-    if (share < 1 || !(by_factor && exact_factor)) accelerate();
+    if (share < 1 || !(by_factor && choice_.factor_is_exact())) accelerate();
   }
-  if (!again) set_.momentum.setZero();
+  if (!is_second_try_) set_.momentum.setZero();
   set_.momentum += set_.beta - start_;
   if (options.forecast) forecast_.record(options.alpha, gradient_.values());
   return converged;
+}
+
+void Descent::begin(const DescentOptions& options) {
+  options_ = options;
+  is_second_try_ = options.forecast && forecast_.go_back_to(options.alpha);
+  has_forecast_ = options.forecast && !is_second_try_ && by_factor_ && factor_.size() > 0 &&
+                  forecast_.predict(options.alpha, options.n_before >= 2, factor_.is_rounded());
+  conditions_.set_penalties(set_, options.alpha, options.tolerance, options.refit);
+  objective_ = objective(set_.beta, set_.state);
+  start_ = set_.beta;
+  n_moves_ = 0;
+  if (!starts_in_place() && !is_second_try_ && !set_.momentum.isZero(0)) {
+    // The path's last step predicts this one.
+    moves_[0].beta = set_.momentum;
+    if (options.n_before > 0 && start_eta_.size() > 0 && !is_tight()) {
+      moves_[0].eta = set_.state.eta - start_eta_;
+      moves_[0].error = 4 * Move::kRounding * set_.state.eta.norm();
+    } else {
+      moves_[0].compute_eta(set_);
+    }
+    n_moves_ = 1;
+  }
+  start_eta_ = set_.state.eta.leftCols(is_second_try_ ? 0 : set_.width());
+  if (n_moves_ > 0) accelerate();
+}
+
+double Descent::worst_violation(Index iteration) {
+  if (iteration > 0 || !starts_in_place() || options_.n_before == 0) {
+    gradient_.update(iteration > 0 || options_.n_before > 0, factor_.is_rounded(),
+                     conditions_.allowed);
+  }
+  const double worst = conditions_.measure(set_.beta, gradient_.values(), gradient_.error());
+  if (iteration == 0 && has_forecast_) {
+    conditions_.anticipate(set_.beta, gradient_.values(), forecast_.values());
+  }
+  return worst;
+}
+
+void Descent::propose_on_factor(Index iteration, bool is_stuck) {
+  const bool is_exact = choice_.factor_is_exact();
+  if (choice_.factor_is_stale()) {
+    // A ridge part that is a little ahead of alpha stays near it for twice as long.
+    const double lead = starts_in_place() && iteration < 3 && !is_tight() ? 0.85 : 1;
+    factor_.refresh(lead * options_.alpha, choice_.by_rows());
+    choice_.note_fresh_factor();
+  }
+  // Slow progress may be the fault of float32.
+  if (iteration >= (is_exact ? 12 : 40) || is_stuck) factor_.allow_rounding(false);
+  if (iteration == 0 && starts_in_place() && !is_exact) {
+    // The factor's ridge is that of another alpha. The last step tells what that would cost.
+    conditions_.violation.col(0) +=
+        (factor_.alpha() - options_.alpha) * set_.l2.array() * set_.momentum.col(0).array();
+  }
+  factor_step_.propose(moves_[0]);
 }
 
 void Descent::recompute_if_inexact(Move& move) {

@@ -47,6 +47,13 @@ class Descent {
   double objective(const Dense& beta, const LossState& state) const {
     return state.value + conditions_.penalty(beta);
   }
+  /// With the entrants forecast, a quadratic loss needs no move ahead to look for them.
+  bool starts_in_place() const { return has_forecast_ && set_.loss().is_quadratic(); }
+  /// Sets the penalties, and moves ahead as the path's last step did.
+  void begin(const DescentOptions& options);
+  /// Of the optimality conditions, as a multiple of the tolerance.
+  double worst_violation(Index iteration);
+  void propose_on_factor(Index iteration, bool is_stuck);
   /// Takes as much of the proposal as lowers the objective, and returns that share.
   double take_proposal();
   /// Computes eta afresh if cancellation has left too little of it.
@@ -68,6 +75,8 @@ class Descent {
   Index n_iterations_ = 0;
   /// Whether the last step chosen, in this solve or an earlier one, was on the factor.
   bool by_factor_ = false;
+  /// Whether this alpha has been solved before, and whether its gradient is forecast.
+  bool is_second_try_ = false, has_forecast_ = false;
   /// Where the last solve began. The eta is empty if that was a second try.
   Dense start_, start_eta_;
   /// Newest first.
