@@ -206,3 +206,13 @@ def test_coarse_steps_near_saturation(seed):
     for groups in (None, subjects):
         fit = cs.Lasso(alphas=40).fit(data[:, 1:], data[:, 0], groups=groups)
         assert violations(fit.path_, data[:, 1:], data[:, 0]).max() <= 1e-3
+
+
+@pytest.mark.parametrize("family", ["binomial", "multinomial"])
+@pytest.mark.parametrize("seed", range(4))
+def test_ridge_converges_where_classes_separate_and_alpha_is_tiny(family, seed):
+    rng, n_classes = np.random.default_rng(seed), 2 if family == "binomial" else 3
+    y = np.arange(60) % n_classes
+    X = rng.normal(size=(60, 58)) + rng.normal(size=(n_classes, 58))[y]
+    path = cs.enet_path(X, y, family, l1_ratio=0, alphas=np.geomspace(1, 1e-9, 100), max_iter=200)
+    assert violations(path, X, y, l1_ratio=0).max() < 1e-2
