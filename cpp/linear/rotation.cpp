@@ -153,7 +153,7 @@ Path Rotation::expand(const Path& rotated) const {
   };
   // With few axes and many points, it is cheaper to expand the axes and combine those.
   const Index n = problem_.X.rows();
-  const bool by_axes = rank * (n + loadings.cols()) < n * loadings.cols();
+  const bool by_axes = rank > 0 && rank * (n + loadings.cols()) < n * loadings.cols();
   Dense axes, coefficients;
   if (by_axes) coefficients_of(duals_, axes);
   Path path;
