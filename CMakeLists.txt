@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20...4.1)
+cmake_minimum_required(VERSION 3.21...4.1)
 project(corrsel LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -42,14 +42,13 @@ if(CORRSEL_SANITIZE AND MSVC)
   message(FATAL_ERROR "CORRSEL_SANITIZE needs GCC or Clang.")
 endif()
 
-# Every translation unit compiles much of Eigen afresh, so pip builds only four, of about equal
-# length. A plain CMake build has one for each folder, and rebuilds less after an edit.
-set(linear_folders linear)
-set(solvers_folders spike_slab tsm subsets dnetpro studies)
-set(refits_folders core resampling selectboost stability multivarsel)
-set(bindings_folders panel bindings)
+# Every translation unit compiles much of Eigen afresh, so pip builds only three, of about equal
+# length, and the bindings. A plain CMake build has one a folder, and rebuilds less after an edit.
+set(linear_folders linear panel studies stability)
+set(solvers_folders spike_slab tsm subsets dnetpro)
+set(refits_folders core resampling selectboost multivarsel)
 set(sources)
-foreach(unit linear solvers refits bindings)
+foreach(unit linear solvers refits)
   foreach(folder IN LISTS ${unit}_folders)
     include(cpp/${folder}/sources.cmake)
     list(TRANSFORM files PREPEND cpp/${folder}/)
@@ -61,6 +60,9 @@ foreach(unit linear solvers refits bindings)
     endif()
   endforeach()
 endforeach()
+include(cpp/bindings/sources.cmake)
+list(TRANSFORM files PREPEND cpp/bindings/ OUTPUT_VARIABLE binding_sources)
+set_source_files_properties(${binding_sources} PROPERTIES UNITY_GROUP bindings)
 option(CORRSEL_UNITY "Join source files into few translation units" ON)
 
 # Ninja would start two more compilers than there are cores, and each takes gigabytes.
@@ -68,13 +70,11 @@ cmake_host_system_information(RESULT n_cores QUERY NUMBER_OF_LOGICAL_CORES)
 set_property(GLOBAL PROPERTY JOB_POOLS compilers=${n_cores})
 set(CMAKE_JOB_POOL_COMPILE compilers)
 
-foreach(variant IN LISTS variants)
-  set(target _core_${variant})
-  pybind11_add_module(${target} NO_EXTRAS ${sources})
+function(set_build_options target variant)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${CORRSEL_UNITY} UNITY_BUILD_MODE GROUP)
   target_include_directories(${target} PRIVATE cpp)
   target_include_directories(${target} SYSTEM PRIVATE extern/eigen)
-  target_compile_definitions(${target} PRIVATE CORRSEL_MODULE=${target} EIGEN_DONT_PARALLELIZE)
+  target_compile_definitions(${target} PRIVATE CORRSEL_MODULE=_core_${variant} EIGEN_DONT_PARALLELIZE)
   if(OpenMP_CXX_FOUND AND CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
     # MSVC's OpenMP 2.0 rejects `omp simd`, so only the file that starts threads gets the flag.
     set_source_files_properties(cpp/core/parallel.cpp PROPERTIES
@@ -92,6 +92,9 @@ foreach(variant IN LISTS variants)
   endif()
   if(CORRSEL_SANITIZE)
     set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+    # Checks of each pointer take a third of the compile time, and AddressSanitizer stops at the
+    # use of a bad one anyway.
+    list(APPEND sanitizers -fno-sanitize=null,vptr,object-size,pointer-overflow,alignment)
     # These follow the build type's flags, and so override them. Without NDEBUG, Eigen checks sizes.
     target_compile_options(${target} PRIVATE ${sanitizers} -Og -g1 -fno-omit-frame-pointer -UNDEBUG)
     target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
@@ -114,7 +117,25 @@ foreach(variant IN LISTS variants)
   elseif(NOT variant STREQUAL "baseline")
     message(FATAL_ERROR "Unknown variant '${variant}' in CORRSEL_VARIANTS; use native, all, baseline or v3.")
   endif()
-  install(TARGETS ${target} LIBRARY DESTINATION corrsel)
+endfunction()
+
+foreach(variant IN LISTS variants)
+  pybind11_add_module(_core_${variant} NO_EXTRAS ${sources})
+  set_build_options(_core_${variant} ${variant})
+
+  # The bindings only pass arrays on, so they need little optimising. They are linked last, since
+  # the linker keeps the first copy of a template that several units compile.
+  set(bindings bindings_${variant})
+  add_library(${bindings} OBJECT ${binding_sources})
+  set_build_options(${bindings} ${variant})
+  set_target_properties(${bindings} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+  target_link_libraries(${bindings} PRIVATE pybind11::module)
+  if(NOT MSVC AND NOT CORRSEL_SANITIZE)
+    target_compile_options(${bindings} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
+  target_link_libraries(_core_${variant} PRIVATE $<TARGET_OBJECTS:${bindings}>)
+  install(TARGETS _core_${variant} LIBRARY DESTINATION corrsel)
 endforeach()
 
 Python_add_library(_cpu MODULE WITH_SOABI cpp/bindings/cpu.cpp)

@@ -1,5 +1,3 @@
-#include <unordered_map>
-
 #include "bindings/common.hpp"
 #include "core/correlation.hpp"
 #include "core/numerals.hpp"
@@ -56,48 +54,13 @@ py::array linked_pairs(const CorrelationGraph& graph, const UnitColumns& units, 
   return to_array(ends).reshape({std::ssize(ends) / 2, Index{2}});
 }
 
-/// The numbers of rows of `width` cells; the positions of the cells that are no plain numerals;
-/// their places among the distinct texts; and those texts. Cells that a row lacks count as empty.
+/// The numbers of rows of `width` cells, and then the positions, places and texts of `OtherCells`.
 py::tuple read_numerals(const py::list& rows, Index width, char gap, char mark) {
-  const Index n_rows = static_cast<Index>(rows.size());
-  py::array_t<double> numbers({n_rows, width});
-  Indices positions, places;
-  double* number = numbers.mutable_data();
-  std::unordered_map<std::string_view, Index> place_of;
-  py::list texts;
-  for (const py::handle row : rows) {
-    auto rest = row.cast<std::string_view>();
-    for (Index column = 0; column < width; ++column, ++number) {
-      if (take_short_numeral(rest, gap, mark, *number)) continue;
-      const std::string_view cell = rest.substr(0, rest.find(gap));
-      rest.remove_prefix(std::min(cell.size() + 1, rest.size()));
-      const std::optional<double> value = plain_numeral(cell, mark);
-      *number = value.value_or(0);
-      if (value) continue;
-      const auto [entry, is_new] = place_of.try_emplace(cell, std::ssize(place_of));
-      if (is_new) texts.append(cell);
-      positions.push_back(number - numbers.data());
-      places.push_back(entry->second);
-    }
-  }
-  return py::make_tuple(numbers, to_array(positions), to_array(places), texts);
-}
-
-/// As str.count and str.replace, which are slow where the character comes every few places.
-Index count_character(std::string_view text, char wanted) {
-  Index count = 0;
-  // Sums of single bytes fill the vector registers best.
-  for (size_t first = 0; first < text.size(); first += 224) {
-    std::uint8_t some = 0;
-    for (const char c : text.substr(first, 224)) some += c == wanted;
-    count += some;
-  }
-  return count;
-}
-
-std::string replace_character(std::string text, char old, char replacement) {
-  for (char& c : text) c = c == old ? replacement : c;
-  return text;
+  std::vector<std::string_view> lines;
+  for (const py::handle row : rows) lines.push_back(row.cast<std::string_view>());
+  py::array_t<double> numbers({std::ssize(lines), width});
+  const OtherCells others = parse_numerals(lines, width, gap, mark, numbers.mutable_data());
+  return py::make_tuple(numbers, to_array(others.positions), to_array(others.places), others.texts);
 }
 
 }  // namespace

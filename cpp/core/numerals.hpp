@@ -1,59 +1,26 @@
 #pragma once
-#include <array>
-#include <charconv>
-#include <cstdint>
-#include <cstdlib>
-#include <optional>
+#include <string>
 #include <string_view>
+
+#include "core/types.hpp"
 
 namespace corrsel {
 
-/// Takes a numeral such as -12.5 of at most 15 digits, and its gap, off the front of `rest`. The
-/// digits and the power of ten are both exact, so their quotient is correctly rounded.
-inline bool take_short_numeral(std::string_view& rest, char gap, char mark, double& value) {
-  static constexpr double kPowers[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                       1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-  static constexpr double kSigns[] = {1, -1};
-  if (rest.empty()) return false;
-  const bool negative = rest.front() == '-';
-  const char *at = rest.data() + negative, *end = rest.data() + rest.size();
-  std::uint64_t digits = 0;
-  const auto take_digits = [&] {
-    const char* first = at;
-    for (; at < end && *at >= '0' && *at <= '9'; ++at) digits = 10 * digits + (*at - '0');
-    return at - first;
-  };
-  const auto n_whole = take_digits();
-  const auto n_decimals = at < end && *at == mark ? (++at, take_digits()) : 0;
-  if (n_whole == 0 || n_whole + n_decimals > 15 || (at < end && *at++ != gap)) return false;
-  value = kSigns[negative] * static_cast<double>(static_cast<std::int64_t>(digits)) /
-          kPowers[n_decimals];
-  rest.remove_prefix(at - rest.data());
-  return true;
-}
+/// The cells that are no plain numerals: their positions, and their places among the distinct
+/// texts.
+struct OtherCells {
+  Indices positions, places;
+  std::vector<std::string_view> texts;
+};
 
-/// The correctly rounded value of a plain numeral such as -1.5e3, with `mark` for its point.
-/// Anything else, a numeral that is very long or out of range included, is left to the caller.
-inline std::optional<double> plain_numeral(std::string_view cell, char mark) {
-  std::array<char, 40> text;
-  if (cell.empty() || cell.size() >= text.size()) return std::nullopt;
-  char* end = text.data();
-  for (const char c : cell) {
-    const bool is_plain = (c >= '0' && c <= '9') || c == '-' || c == '+' || c == 'e' || c == 'E';
-    if (!is_plain && c != mark) return std::nullopt;
-    *end++ = is_plain ? c : '.';
-  }
-  double value = 0;
-#ifdef __cpp_lib_to_chars
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc()) return std::nullopt;
-#else
-  // In a locale with decimal commas this stops at the point, which leaves the cell to the caller.
-  char* stop = nullptr;
-  *end = '\0';
-  value = std::strtod(text.data(), &stop);
-#endif
-  return stop == end ? std::optional(value) : std::nullopt;
-}
+/// Fills `numbers`, row after row, with 0 for the other cells. Cells that a row lacks count as
+/// empty.
+OtherCells parse_numerals(std::span<const std::string_view> rows, Index width, char gap, char mark,
+                          double* numbers);
+
+/// As Python's str.count and str.replace, which are slow where the character comes every few
+/// places.
+Index count_character(std::string_view text, char wanted);
+std::string replace_character(std::string text, char old, char replacement);
 
 }  // namespace corrsel

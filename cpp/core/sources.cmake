@@ -5,6 +5,7 @@ set(files
   correlation.cpp
   dense_matrix.cpp
   kernels.cpp
+  numerals.cpp
   parallel.cpp
   sparse_matrix.cpp
   unit_columns.cpp

@@ -32,9 +32,10 @@ Validation validation_without(const ReferencePaths& paths, const Indices& fold_o
 }
 
 /// The held-out rows of several fits, one after another.
-class HeldOut {
+class PooledValidation {
  public:
-  HeldOut(const PanelProblem& problem, std::vector<Validation> parts) : parts_(std::move(parts)) {
+  PooledValidation(const PanelProblem& problem, std::vector<Validation> parts)
+      : parts_(std::move(parts)) {
     Indices rows;
     for (const Validation& part : parts_)
       rows.insert(rows.end(), part.rows.begin(), part.rows.end());
@@ -161,7 +162,7 @@ PanelFit fit_panel(const PanelProblem& problem, const Indices& fold_of,
       if (std::ranges::find(left_out[k], fold) == left_out[k].end()) continue;
       parts.push_back(validation_without(*paths[k], fold_of, fold));
     }
-    const HeldOut inner(problem, std::move(parts));
+    const PooledValidation inner(problem, std::move(parts));
     const Vector& weights = inner.tuning().model_weights;
     // The inner fits, and last the fold's own.
     std::vector<Target> targets;
@@ -184,7 +185,7 @@ PanelFit fit_panel(const PanelProblem& problem, const Indices& fold_of,
   for (Index fold = 0; fold < n_folds; ++fold) {
     parts.push_back(validation_without(*paths[1 + fold], fold_of, -1));
   }
-  const HeldOut outer(problem, std::move(parts));
+  const PooledValidation outer(problem, std::move(parts));
   const Target target(problem, *paths[0], outer.tuning().model_weights);
   const Indices pool = choose_pools({&target, 1})[0];
   NestedPanels panels(target, pool);
