@@ -133,8 +133,11 @@ bool Descent::take(const Move& move) {
   const double value = objective(trial_beta_, trial_);
   // Near the optimum the true gain is under the rounding of the sum, whose terms are of size eta.
   // Where classes separate, the sum and its curvature vanish, but a logarithm's rounding does not.
-  const double terms = set_.loss().is_quadratic() ? 0 : std::max(set_.state.diagonal.sum(), 0.1);
-  const double rounding = 1e-14 * (std::abs(objective_) + terms);
+  double rounding = 1e-14 * std::abs(objective_);
+  if (!set_.loss().is_quadratic()) {
+    rounding += 1e-14 * set_.state.diagonal.sum();
+    rounding = std::max(rounding, std::numeric_limits<double>::epsilon());
+  }
   if (!(value <= objective_ + rounding)) return false;
   objective_ = value;
   set_.beta.swap(trial_beta_);

@@ -51,6 +51,7 @@ class MultinomialLoss final : public Loss {
     for (Index i = 0; i < rows(); ++i) {
       weighted_y_(i, static_cast<Index>(response.y[i])) = weights()[i];
     }
+    is_own_class_ = (weighted_y_.array() > 0).cast<double>();
   }
 
   void evaluate(LossState& state) const override {
@@ -67,9 +68,13 @@ class MultinomialLoss final : public Loss {
     state.value += (weights().array() * total.array().log()).sum();
     total = total.cwiseInverse();
     chances.array().colwise() *= total.array();
-    state.diagonal = weights().asDiagonal() * chances;
-    state.residual = weighted_y_ - state.diagonal;
-    state.diagonal.array() *= 1 - chances.array();
+    state.residual = weighted_y_ - weights().asDiagonal() * chances;
+    // Where a class is all but certain, rounding swamps its residual. A row's residuals sum to 0,
+    // so what is left of their sum is that error.
+    total = state.residual.rowwise().sum();
+    state.residual -= total.asDiagonal() * is_own_class_;
+    state.diagonal.array() =
+        (chances.array() * (1 - chances.array())).colwise() * weights().array();
   }
 
   void curve(const LossState& state, const double* direction, double* out) const override {
@@ -85,7 +90,7 @@ class MultinomialLoss final : public Loss {
   double null_intercept(Index k) const override { return safe_log(weighted_y_.col(k).sum()); }
 
  private:
-  Dense weighted_y_;
+  Dense weighted_y_, is_own_class_;
 };
 
 class PoissonLoss final : public Loss {

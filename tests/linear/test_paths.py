@@ -216,3 +216,13 @@ def test_ridge_converges_where_classes_separate_and_alpha_is_tiny(family, seed):
     X = rng.normal(size=(60, 58)) + rng.normal(size=(n_classes, 58))[y]
     path = cs.enet_path(X, y, family, l1_ratio=0, alphas=np.geomspace(1, 1e-9, 100), max_iter=200)
     assert violations(path, X, y, l1_ratio=0).max() < 1e-2
+
+
+def test_weights_equal_repeated_rows_closely_where_several_classes_separate():
+    for seed in range(50):
+        rng = np.random.default_rng(seed)
+        X, y, weights = rng.random((15, 30)), np.arange(15) % 3, rng.integers(1, 5, 15)
+        model = cs.LogisticElasticNet(1e-3, l1_ratio=1)
+        weighted = model.fit(X, y, sample_weight=weights).decision_function(X)
+        repeated = model.fit(X.repeat(weights, axis=0), y.repeat(weights)).decision_function(X)
+        assert_allclose(weighted, repeated, rtol=0, atol=1e-9)
