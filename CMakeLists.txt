@@ -92,7 +92,7 @@ function(set_build_options target variant)
   endif()
   if(CORRSEL_SANITIZE)
     set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-    # Checks of each pointer take a third of the compile time, and AddressSanitizer stops at the
+    # Checks of each pointer take a sixth of the compile time, and AddressSanitizer stops at the
     # use of a bad one anyway.
     list(APPEND sanitizers -fno-sanitize=null,vptr,object-size,pointer-overflow,alignment)
     # These follow the build type's flags, and so override them. Without NDEBUG, Eigen checks sizes.
